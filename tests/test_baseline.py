@@ -36,7 +36,7 @@ class Project:
     def report(self, verdicts=None, capabilities=("list",), **settings):
         """Every check that runs passes, but those in `verdicts`."""
         run = Run(self.catalogue, resolve(str(self.folder)), Settings(**settings))
-        run.profile = Profile(Declaration("mine", "1", frozenset(capabilities), Traits()), False, 0.0, 0.0)
+        run.profile = Profile(Declaration("mine", "1", frozenset(capabilities), Traits()), False)
         for item in run.items:
             ended = {name: verdict for name, verdict in (verdicts or {}).items() if name.startswith(item.name)}
             for name, verdict in ({item.name: "pass"} | ended).items():

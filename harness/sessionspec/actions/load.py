@@ -18,8 +18,8 @@ SEATS = (MAIN, SECOND_PROCESS, "third process")
 
 @action('two processes open a new store together, and make "{first}" and "{second}"', "shared", Reach.STORE)
 def open_together(world: World, first: str, second: str) -> None:
-    """On 8 new stores in a row, or 2 where starting is slow. Each session takes a turn."""
-    for _ in range(2 if world.lab.profile.starts_slowly else 8):
+    """On 8 new stores in a row, or 2 on a slow target. Each session takes a turn."""
+    for _ in range(2 if world.lab.profile.is_slow else 8):
         replace_store(world)
         world.rig.start(*SEATS[:2])
         sessions = dict(zip(SEATS, (Session(first), Session(second)), strict=False))
@@ -45,7 +45,7 @@ def load(world: World, first: str, second: str) -> None:
         take_turn(world, session)
     kill(world)
     seats = SEATS if world.can("shared") else SEATS[:1]
-    lives = 2 if world.lab.profile.starts_slowly else 4
+    lives = 2 if world.lab.profile.is_slow else 4
     with ThreadPoolExecutor(len(seats)) as writers:
         for writer in [writers.submit(_write, world, seat, sessions, lives) for seat in seats]:
             writer.result()

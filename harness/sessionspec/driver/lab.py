@@ -20,7 +20,7 @@ from sessionspec.target.resolve import Target, resolve
 # Well under the 100 sessions past which some lists are cut off, so that only the check on paging meets that.
 SESSIONS_PER_STORE = 30
 CALLS_PER_STORE = 2000
-SLOW_START = 1.0
+SLOW_START, SLOW_TURN = 1.0, 0.25
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,10 @@ class Profile:
 
     declaration: Declaration
     turns_carry_tools: bool
-    start_seconds: float
-    turn_seconds: float
+    is_slow: bool = False
+    """Then checks share more of their processes, and machines generate less."""
+    turn_seconds: float = 0.0
     probe_seconds: float = 0.0
-
-    @property
-    def starts_slowly(self) -> bool:
-        return self.start_seconds > SLOW_START
 
 
 def probe(facility: Facility, target: Target) -> Profile:
@@ -62,7 +59,9 @@ def probe(facility: Facility, target: Target) -> Profile:
         if left := rig.stop():
             raise AdapterError(f"the adapter exited and left processes running: {', '.join(left)}")
         with_tools = any(request.with_tools for request in rig.script.requests)
-        return Profile(declaration, with_tools, start_seconds, turn_seconds, time.monotonic() - rig.calls[0].started)
+        measured = start_seconds > SLOW_START or turn_seconds > SLOW_TURN
+        is_slow = measured if target.file.slow is None else target.file.slow
+        return Profile(declaration, with_tools, is_slow, turn_seconds, time.monotonic() - rig.calls[0].started)
 
 
 class Lab:

@@ -95,6 +95,11 @@ class World:
         """Its own, and the stops and kills that it went through."""
         return [call for call in self.rig.calls[self.first_call :] if call not in self._others_calls]
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a running process still owes it an answer."""
+        return any(call.ended is None and call.connection.alive for call in self.calls)
+
     @contextlib.contextmanager
     def in_focus(self) -> Iterator[None]:
         """In a batch, worlds take turns on one store. The calls made between two turns of this one are not its own."""

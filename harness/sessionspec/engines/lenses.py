@@ -74,7 +74,7 @@ class Viewing:
         else:
             self._round(batch, Round([lens for lens in lenses if lens is not KILL], live_turn=True))
             again = [item for item in batch if item.has_claims and self.outcomes[item, None].verdict == "pass"]
-            for part in [again] if self.lab.profile.starts_slowly else [[item] for item in again]:
+            for part in [again] if self.lab.profile.is_slow else [[item] for item in again]:
                 self._round(part, Round([KILL], live_turn=False))
         for item in (item for item in batch if item.has_claims and with_lenses):
             for lens in LENSES:

@@ -60,9 +60,9 @@ def lacking(needs: list[str]) -> Outcome:
 
 def leaves_store_sound(world: World, outcome: Outcome) -> bool:
     """Where a new store is dear, one is kept after a failure that concerned only a scenario's own sessions."""
-    if outcome.verdict == "fail" and (world.is_upset or not world.lab.profile.starts_slowly):
+    if outcome.verdict == "fail" and (world.is_upset or not world.lab.profile.is_slow):
         return False
-    return outcome.verdict != "error" and not any(call.ended is None and call.connection.alive for call in world.calls)
+    return outcome.verdict != "error" and not world.is_waiting
 
 
 def _evidence(world: World, error: BaseException) -> Evidence:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -25,7 +26,8 @@ from sessionspec.vocabulary import Role
 if TYPE_CHECKING:
     from sessionspec.engines.machine import SessionMachine
 
-SECONDS_PER_STEP, LEAST_SECONDS = 0.25, 15.0
+# A count and not a time, so that a faster machine does not find a failure that the baseline lacks.
+SHARE_WHERE_SLOW = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Budget:
     seconds: float | None = None
     """Generate for this long. By default a machine runs its examples once, cut short on a slow target."""
     shrink_seconds: float = 40.0
+    known: frozenset[str] = frozenset()
+    """The requirements that this machine is known to break. No time is spent on shrinking those."""
 
 
 class _Stop(BaseException):
@@ -65,15 +69,21 @@ class Trial:
         world, search = self.world, self.search
         if world is None or (step.role is not Role.ACTION and world.declared.lacks(step.needs)):
             return
+        if step.role is Role.ACTION and not search.may_act():
+            self.end()
+            return
         began = time.monotonic()
         stock = None if self.sentences else attempt(world, world.take_stock)
         self.sentences.append(sentence)
         calls_before = len(world.rig.calls)
         outcome = stock if stock and stock.verdict == "error" else attempt(world, partial(step.run, world, words))
-        search.seconds_left -= time.monotonic() - began
+        sentence_seconds = time.monotonic() - began
+        search.seconds_left -= sentence_seconds
         if step.role is Role.ACTION and outcome.verdict in ("pass", "fail"):
             search.count(self.operation, step.function.__name__)
             self.operation = step.function.__name__
+        if outcome.verdict == "fail" and world.is_waiting and sentence_seconds > world.rig.deadlines.call:
+            search.seconds_left = 0  # each further stall would cost another deadline
         if outcome.verdict == "pass" and step.role is not Role.ACTION and len(world.rig.calls) > calls_before:
             search.exercised.add(requirement)
         if outcome.verdict != "pass" or search.is_late:
@@ -99,6 +109,7 @@ class Search:
         self._sequences = self._trial = self._round_seed = 0
         self.seconds_left = 0.0
         """Only steps use it up: Hypothesis's own start must not cost a busy machine its sequences."""
+        self._actions_left = math.inf
         self._shrinking: tuple[str, int] | None = None
 
     @classmethod
@@ -111,7 +122,11 @@ class Search:
 
     @property
     def is_late(self) -> bool:
-        return self.seconds_left <= 0
+        return self.seconds_left <= 0 or self._actions_left < 0
+
+    def may_act(self) -> bool:
+        self._actions_left -= 1
+        return not self.is_late
 
     @property
     def generated(self) -> Generated:
@@ -121,8 +136,9 @@ class Search:
     def run(self) -> dict[str, Outcome]:
         """An outcome for each wanted requirement that was exercised or broken."""
         set_hypothesis_home_dir(self.lab.facility.scratch / "hypothesis")
-        by_size = SECONDS_PER_STEP * self.machine.examples * self.machine.steps
-        self.seconds_left = self.budget.seconds or max(LEAST_SECONDS, by_size)
+        self.seconds_left = self.budget.seconds or math.inf
+        if self.lab.profile.is_slow and not self.budget.seconds:
+            self._actions_left = max(self.machine.steps, SHARE_WHERE_SLOW * self.machine.examples * self.machine.steps)
         # Rounds keep Hypothesis's memory of what it has tried from growing with the budget.
         for number in itertools.count() if self.budget.seconds else range(1):
             self._generate(self.seed * 1_000_003 + number, [Phase.generate])
@@ -130,7 +146,7 @@ class Search:
             if self.is_late or broke or not self._operations:
                 break
         outcomes = {id: Outcome(verdict="pass") for id in sorted(self.exercised & self.wanted)}
-        return outcomes | {id: self._shrink(id) for id in list(self._failures)}
+        return outcomes | {id: self._conclude(id) for id in list(self._failures)}
 
     def begin_trial(self) -> Trial:
         if self.is_late:
@@ -180,25 +196,27 @@ class Search:
             run_state_machine_as_test(seeded, settings=settings)
         Search._running = None
 
-    def _shrink(self, requirement: str) -> Outcome:
+    def _conclude(self, requirement: str) -> Outcome:
+        if self._failures[requirement].outcome.verdict == "error":
+            return self._failures[requirement].outcome
+        if self.budget.shrink_seconds and requirement not in self.budget.known:
+            self._shrink(requirement)
+        outcome, sentences = self._failures[requirement].outcome, self._failures[requirement].sentences
+        assert outcome.evidence
+        case = as_feature(requirement, sentences, outcome.message)
+        return outcome.model_copy(update={"evidence": outcome.evidence.model_copy(update={"counterexample": case})})
+
+    def _shrink(self, requirement: str) -> None:
         first = self._failures[requirement]
-        if first.outcome.verdict == "error" or first.outcome.evidence is None:
-            return first.outcome
-        self._shrinking = (requirement, first.trial)
-        self.seconds_left = self.budget.shrink_seconds / len(self._failures)
+        self._shrinking, self._actions_left = (requirement, first.trial), math.inf
+        self.seconds_left = self.budget.shrink_seconds / len(self._failures.keys() - self.budget.known)
         self._generate(first.seed, [Phase.generate, Phase.shrink])
 
         self.seconds_left = self.budget.shrink_seconds
-        plainer, trial = without_early_claims(self._failures[requirement].sentences), Trial(self, None)
-        if self.budget.shrink_seconds and plainer != self._failures[requirement].sentences:
+        found = self._failures[requirement].sentences
+        if (plainer := without_early_claims(found)) != found:
             trial = Trial(self, World(self.lab, seed=self.seed))
-        with contextlib.suppress(_Found):
-            for sentence in plainer:
-                trial.say(requirement, sentence)
-        trial.end()
-
-        smallest = self._failures[requirement]
-        assert smallest.outcome.evidence
-        case = as_feature(requirement, smallest.sentences, smallest.outcome.message)
-        evidence = smallest.outcome.evidence.model_copy(update={"counterexample": case})
-        return smallest.outcome.model_copy(update={"evidence": evidence})
+            with contextlib.suppress(_Found):
+                for sentence in plainer:
+                    trial.say(requirement, sentence)
+            trial.end()

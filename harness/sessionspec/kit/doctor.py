@@ -58,7 +58,7 @@ def _profile(facility: Facility, target: Target) -> Profile:
         declaration = Declaration.parse(rig.greeted)
     with contextlib.suppress(AdapterError):
         return probe(facility, target)
-    return Profile(declaration, turns_carry_tools=False, start_seconds=0.0, turn_seconds=0.0)
+    return Profile(declaration, turns_carry_tools=False)
 
 
 def _examine_all(lab: Lab) -> Iterator[Finding]:

@@ -97,7 +97,7 @@ def _machine(lab: Lab, places: dict[Item, int], task: Task) -> Results:
     from sessionspec.engines.search import Budget, Search
 
     ((item, place),) = places.items()
-    budget = Budget(task.seconds, task.settings.shrink_seconds)
+    budget = Budget(task.seconds, task.settings.shrink_seconds, task.known)
     search = Search(lab, item.body, set(item.requirements) & task.wanted, task.settings.seed, budget)
     checks = [(place, id, as_check(item, outcome)) for id, outcome in search.run().items()]
     return Results(checks, [search.generated])

@@ -27,6 +27,9 @@ class Task:
     """Places in the catalogue, which every job has."""
     wanted: frozenset[str]
     seconds: float | None = None
+    """A machine's share of `--budget`."""
+    known: frozenset[str] = frozenset()
+    """The requirements under which the baseline lists that machine."""
 
 
 def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[list[Item], frozenset[str]]:
@@ -72,7 +75,7 @@ def pack(items: Iterable[Item], profile: Profile) -> list[list[Item]]:
     groups = [[machine] for machine in machines]
     for reach in sorted(Reach, reverse=True):
         scenarios = [item for item in items if item.engine == "behave" and item.reach is reach]
-        size = 1 if reach is Reach.STORE else BATCH_WHERE_SLOW if profile.starts_slowly else BATCH
+        size = 1 if reach is Reach.STORE else BATCH_WHERE_SLOW if profile.is_slow else BATCH
         groups += [scenarios[start : start + size] for start in range(0, len(scenarios), size)]
         if reach is Reach.STORE:
             stories = (item for item in items if item.engine == "robot")

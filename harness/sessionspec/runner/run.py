@@ -59,9 +59,16 @@ class Run:
             else:
                 runnable.append(item)
         return [
-            plan.Task(self.target, profile, self.settings, tuple(places[item] for item in group), self.wanted, seconds)
+            plan.Task(
+                self.target,
+                profile,
+                self.settings,
+                tuple(places[item] for item in group),
+                self.wanted,
+                self._share_of_budget(group[0], runnable),
+                frozenset(id for id, entry in self.baseline.known.items() if group[0].name in entry.checks),
+            )
             for group in plan.pack(runnable, profile)
-            for seconds in [self._share_of_budget(group[0], runnable)]
         ]
 
     def _share_of_budget(self, item: Item, runnable: list[Item]) -> float | None:

@@ -81,6 +81,7 @@ class TargetFile(Table):
     baseline: str | None = None
     cases: list[str] = []
     isolate: bool = False
+    slow: bool | None = None
     pass_env: list[Variable] = []
 
     adapter: Adapter | None = None
