@@ -49,6 +49,13 @@ Feature: CREATE: create, then list
       Then "A" is listed once
       And the list holds nothing else
 
+    Scenario: A turn through what a repeated create answered joins the session
+      Given a session "A" with a chosen id
+      And "A" takes a turn
+      When a session is created with the id of "A"
+      And "A" takes a turn through a second handle
+      Then "A" holds its conversation
+
     Scenario: A create with the key leaves the session whole
       Given a session "A" with 2 turns
       When a session is created with the key of "A"

@@ -156,3 +156,9 @@ Feature: EXPORT: reading changes nothing
       And the export of "A" is imported as "C"
       Then "A" holds its conversation
       And "B" holds its conversation
+
+    Scenario: An import beside its original lists no id twice
+      Given a session "A" with 1 turn
+      And "A" is exported in every format
+      When the export of "A" is imported as "B"
+      Then every session is listed once

@@ -7,7 +7,7 @@ from typing import Literal
 from sessionspec.driver import views
 from sessionspec.driver.ledger import Session
 from sessionspec.driver.turn import Turn, take_turn
-from sessionspec.driver.world import SECOND_PROCESS, World
+from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, World
 from sessionspec.errors import CallFailed, NotExercised, Refused, SetupError, Unsupported, Violation
 from sessionspec.model.markers import Kind, mint
 from sessionspec.protocol.connection import Call
@@ -114,12 +114,16 @@ def many_sessions(world: World, count: int) -> None:
 
 @action('a session is created with {what} of "{session}"')
 def create_again(world: World, what: Literal["the id", "a padded twin of the id", "the key"], session: Session) -> None:
-    """It may be refused, or answer with the existing session. A twin may also be a session of its own."""
+    """It may be refused, or give a second handle on the session. A twin may also be a session of its own."""
     world.need("keys" if what == "the key" else "ids")
     id = {"the id": session.id, "a padded twin of the id": f" {session.id} "}.get(what)
     again = Session("the duplicate", key=session.key if what == "the key" else None)
     with contextlib.suppress(CallFailed):
-        answered = begin_create(world, again, **({"id": id} if id else {})).result()["id"]
+        call = begin_create(world, again, **({"id": id} if id else {}))
+        answered = call.result()["id"]
+        if answered is not None and answered == session.id:
+            with world.acting_in(SECOND_HANDLE):
+                world.adopt(session, call)
         if answered not in (session.id, None) and what != "a padded twin of the id":
             raise Violation(f"a create with {what} of {session.name} ({session.id}) made a second session, {answered}")
         world.rig.known_ids.update([answered] if answered else [])

@@ -51,6 +51,19 @@ class create_steals_the_key(Sessions):
         super().require_unused(replace(record, key=None))
 
 
+@fault("CREATE-2")
+class repeated_create_begins_a_twin(Adapter):
+    """It answers with the id that was asked for, and stores the twin at its first turn."""
+
+    def create(self, id: str | None = None, scope: str = "", **fields: str | None) -> Json:
+        if id and self.app.store.record(id):
+            return {"handle": Live(Record()), "id": id}
+        return super().create(id, scope, **fields)
+
+    def turn(self, handle: Live, text: str) -> Json:
+        return super().turn(handle if handle.id else self.sessions.create(Record()), text)
+
+
 @fault("CREATE-3")
 class empty_id_is_an_id(Adapter):
     def create(self, id: str | None = None, scope: str = "", **fields: str | None) -> Json:
