@@ -67,6 +67,9 @@ def prompt(session, text):
             params = {"sessionId": session, "toolCall": {"toolCallId": "t"}, "options": options}
             send(id="p", method="session/request_permission", params=params)
             said = [chunk("agent", json.loads(sys.stdin.readline())["result"]["outcome"]["optionId"])]
+        case ["/save", form]:
+            Path(read(session)["cwd"], f"saved.{form}").write_text(f"{session} as {form}")
+            said = [chunk("agent", f"Saved to saved.{form}")]
         case ["/squeeze"]:
             tell(session, {"sessionUpdate": "session_info_update", "_meta": {"fake": {"now": "successor"}}})
     record = read(session)

@@ -190,3 +190,18 @@ def test_the_end_of_input_lets_the_agent_finish_and_leaves_no_process(agent):
 def test_an_agent_that_cannot_start_is_named(bridge, command, kind, words):  # noqa: F811
     with pytest.raises(kind, match=words):
         bridge(f"acp.command = {json.dumps(command)}")
+
+
+def test_an_export_is_the_file_that_a_prompt_names(agent):
+    rig = agent("export = { prompt = '/save ${format}', file = 'Saved to (\\S+)' }")
+    handle = session(rig, scope="elsewhere")
+    assert "export" in rig.greeted["capabilities"]
+    assert rig.process().call("export", handle=handle, format="md") == {"data": "s0 as md"}
+    rig.stop()
+    assert rig.process().call("export", id="s0", format="json") == {"data": "s0 as json"}
+
+
+def test_an_export_whose_reply_names_no_file_fails(agent):
+    rig = agent("export = { prompt = '/export', file = 'Saved to (\\S+)' }")
+    with pytest.raises(Failed, match="does not match .*echo: /export"):
+        rig.process().call("export", handle=session(rig), format="md")

@@ -57,7 +57,7 @@ class AcpBridge(CommandBridge):
         self.capabilities |= {method for name, method in _GIVES.items() if at(advertised, name) is not None}
         self.capabilities |= {"open", "history"} if self._replays else set()
         self.capabilities |= {
-            name for name in ("compact", "reset", "delete", "rename") if getattr(self._settings, name)
+            name for name in ("compact", "reset", "export", "delete", "rename") if getattr(self._settings, name)
         }
 
     async def close(self) -> None:
@@ -103,6 +103,15 @@ class AcpBridge(CommandBridge):
     async def reset(self, handle: Live) -> Json:
         assert self._settings.reset, "acp.reset is not set"
         return {"id": (await self.turn(handle, self._settings.reset))["id"]}
+
+    async def export(self, format: str, handle: Live | None = None, id: str = "") -> Json:
+        how = self._settings.export
+        assert how, "acp.export is not set"
+        handle = handle or (await self.open(id))["handle"]
+        reply = (await self.turn(handle, invocation.fill(how.prompt, {"format": format})))["reply"] or ""
+        if not (named := re.search(how.file, reply)):
+            raise ProgramError(f"the reply does not match '{how.file}': {reply[:200]!r}")
+        return {"data": (handle.cwd / named[1]).read_text("utf-8")}
 
     async def list(self, cursor: str | None = None, scope: str | None = None) -> Json:
         page = await self._ask("session_list", cwd=str(self._scopes.folder(scope)), cursor=cursor)

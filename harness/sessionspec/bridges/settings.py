@@ -80,11 +80,26 @@ class Request(Table):
     not_found: Pattern | None = None
 
 
+class ExportPrompt(Table):
+    """A prompt that makes an agent write an export, and the pattern that finds the file's name in its reply."""
+
+    prompt: str
+    file: Pattern
+
+    @model_validator(mode="after")
+    def _names_one_file(self) -> Self:
+        _require_among(placeholders_in(self.prompt), "format", "prompt", "placeholder")
+        if re.compile(self.file).groups != 1:
+            raise ValueError("'file' needs one group, around the file's name")
+        return self
+
+
 class Acp(Table):
     command: Annotated[list[str], Field(min_length=1)]
     authenticate: str | None = None
     compact: str | None = None
     reset: str | None = None
+    export: ExportPrompt | None = None
     delete: Request | None = None
     rename: Request | None = None
     announced_id: str | None = None
