@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -98,3 +99,9 @@ def test_a_missing_or_old_node_is_named_with_what_to_do(tmp_path, monkeypatch, c
         install.install(tiny, print)
     assert cause.format(node=node) in str(raised.value)
     assert not cache.exists()
+
+
+def test_pins_hold_for_the_pinned_release_alone(tmp_path):
+    pinned, loose = (target(tmp_path, f'pip = ["tiny"]\n{more}') for more in ('pip_pins = ["other==2"]', ""))
+    assert install.folder(pinned) != install.folder(loose)
+    assert install.folder(replace(pinned, version="0.9")) == install.folder(replace(loose, version="0.9"))

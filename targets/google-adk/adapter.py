@@ -1,18 +1,13 @@
 """Google's Agent Development Kit: a `Runner` with one agent, over the database or the in-memory session service."""
 
-import asyncio
-from importlib import import_module
 from pathlib import Path
 from typing import Any
-from urllib.request import urlopen
 
-from google.adk import Agent, Runner, __version__
-from google.adk.apps.app import App, EventsCompactionConfig
-from google.adk.apps.llm_event_summarizer import LlmEventSummarizer
+import app_under_test
+from google.adk import Runner, __version__
 from google.adk.errors.already_exists_error import AlreadyExistsError
 from google.adk.errors.session_not_found_error import SessionNotFoundError
 from google.adk.events import Event, EventActions
-from google.adk.labs.openai import OpenAILlm
 from google.adk.sessions import DatabaseSessionService, InMemorySessionService, Session
 from google.genai.types import Content, Part
 
@@ -20,17 +15,6 @@ from sessionspec_adapter import NotFound
 
 Json = dict[str, Any]
 OWNER = {"app_name": "app", "user_id": "user"}
-NEARLY_FULL = 3_600_000  # tokens, of the target file's model.context
-
-# The first turn would import these, which takes a second in every process.
-for module in ("flows.llm_flows.auto_flow", "auth.auth_preprocessor", "tools.agent_tool", "tools.google_search_tool"):
-    import_module(f"google.adk.{module}")
-import_module("openai.resources.chat")
-
-
-async def fetch(url: str) -> str:
-    """Fetches a URL."""
-    return await asyncio.to_thread(lambda: str(urlopen(url).read()))
 
 
 def describe(session: Session) -> Json:
@@ -59,11 +43,8 @@ class Adapter:
     not_found, refused = (SessionNotFoundError,), (AlreadyExistsError,)
 
     def __init__(self, service: Any) -> None:
-        agent = Agent(name="agent", model=OpenAILlm(model="scripted"), tools=[fetch])
-        summarizer = LlmEventSummarizer(OpenAILlm(model="summary"))
-        compaction = EventsCompactionConfig(summarizer=summarizer, token_threshold=NEARLY_FULL, event_retention_size=2)
-        app = App(name=OWNER["app_name"], root_agent=agent, events_compaction_config=compaction)
-        self.service, self.runner = service, Runner(app=app, session_service=service)
+        self.service = service
+        self.runner = Runner(app=app_under_test.build(OWNER["app_name"]), session_service=service)
 
     async def load(self, id: str) -> Session:
         if session := await self.service.get_session(**OWNER, session_id=id):

@@ -34,9 +34,8 @@ def message(said: Json) -> Json:
 
 class Adapter:
     name, version = "strands", version("strands-agents")
-    # Not `shared`: the manual allows a session one live writer.
     capabilities = ["open", "history", "info", "export", "import", "delete", "files", "scribble"]
-    capabilities += ["durable", "ids", "model", "tools"]
+    capabilities += ["durable", "shared", "ids", "model", "tools"]
     traits = {
         **{"existence": "implicit", "formats": ["json"], "text_formats": ["json"]},
         **{"compaction": "in_place", "history": "context", "triggers": ["overflow", "usage"]},

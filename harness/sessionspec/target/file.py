@@ -52,6 +52,7 @@ class Adapter(Table):
 class Install(Table):
     version: Annotated[str, _like(r"\w[\w.+!-]{0,99}", "'1.2.3'")]
     pip: list[str] = []
+    pip_pins: list[str] = []
     npm: list[str] = []
     npm_overrides: dict[str, str] = {}
     node: Annotated[str, _like(r"\d{1,9}(\.\d{1,9})*", "'22' or '22.12'")] | None = None

@@ -71,6 +71,9 @@ def _stamp(target: Target) -> Path:
 def _recipe(target: Target) -> dict[str, Any]:
     assert target.file.install and target.version
     recipe: dict[str, Any] = target.file.install.model_dump(include={"pip", "npm", "npm_overrides"})
+    # Another release may not get along with these.
+    if target.version == target.file.install.version:
+        recipe["pip"] += target.file.install.pip_pins
     python = sys.implementation.cache_tag if recipe["pip"] else None
     try:
         return {**expand(recipe, {"version": target.version, "here": str(target.here)}), "python": python}
