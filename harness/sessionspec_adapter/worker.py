@@ -30,7 +30,7 @@ class BadAdapter(Exception):
 
 def claim_stdio() -> tuple[BinaryIO, BinaryIO]:
     """Keeps stdin and stdout for the protocol. Whatever the target prints goes to the log instead."""
-    wire = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    wire = os.fdopen(os.dup(0), "rb", 2**16), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr  # stdout is buffered, and a kill would lose the last prints

@@ -37,4 +37,4 @@ class App:
 
     def close(self) -> None:
         self.binding.background.shutdown()
-        self.db.engine.dispose()
+        self.db.close()

@@ -48,17 +48,24 @@ class Database:
     def __init__(self, folder: Path, url: str | None = None) -> None:
         self.folder = folder
         self.schema = f"store_{hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]}" if url else None
-        self._current = threading.local()
         if url:
             self.engine = sa.create_engine(url, connect_args={"options": f"-c search_path={self.schema}"})
         else:
             folder.mkdir(parents=True, exist_ok=True)
             file = sa.URL.create("sqlite", database=str(folder / "sessions.db"))
             self.engine = sa.create_engine(file, connect_args={"timeout": 30, "isolation_level": None})
+        # One transaction at a time runs on a store, so one connection serves all threads.
+        self._connection, self._turnstile = self.engine.connect(), threading.RLock()
+        self._driver: Any = self._connection.connection.driver_connection
+        if not url:
             # The crash to survive is a killed process, not a lost machine: a journal is needed, syncing is not.
-            pragmas = "PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE"
-            sa.event.listen(self.engine, "connect", lambda connection, _: connection.executescript(pragmas))
+            self._driver.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
         self.prepare()
+
+    def close(self) -> None:
+        with self._turnstile:
+            self._connection.close()
+        self.engine.dispose()
 
     def prepare(self) -> None:
         with self.transaction() as connection:
@@ -73,23 +80,22 @@ class Database:
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """Joins this thread's transaction, or begins one. One at a time runs on a store, across processes."""
-        if joined := getattr(self._current, "connection", None):
-            yield joined
-            return
-        with self.engine.begin() as connection:
-            if self.schema:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(self.schema))))
-            else:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            self._current.connection = connection
-            try:
-                yield connection
-            finally:
-                self._current.connection = None
+        with self._turnstile:
+            if self._connection.in_transaction():
+                yield self._connection
+                return
+            with self._connection.begin():
+                if self.schema:
+                    self._driver.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [self.schema])
+                else:
+                    self._driver.execute("BEGIN IMMEDIATE")
+                yield self._connection
 
     def rows(self, query: sa.Executable, values: Any = None) -> list[dict[str, Any]]:
         with self.transaction() as connection:
-            return [dict(row) for row in connection.execute(query, values).mappings()]
+            result = connection.execute(query, values)
+            names = tuple(result.keys())
+            return [dict(zip(names, row, strict=True)) for row in result.all()]
 
     def change(self, statement: sa.Executable, values: Any = None) -> None:
         with self.transaction() as connection:

@@ -11,12 +11,13 @@ from sessionspec_reference.database import deliveries, messages, routes, session
 from sessionspec_reference.part import Part
 from sessionspec_reference.records import Delivery, Message, Record
 
-# Built once: these run in every turn.
+# Built once: these run all the time.
 _RECORD = sessions.select().where(sessions.c.id == sa.bindparam("session"))
 _UPDATE = sessions.update().where(sessions.c.id == sa.bindparam("session"))
 _MESSAGES = messages.select().where(messages.c.session == sa.bindparam("id"), messages.c.seq > sa.bindparam("after"))
 _MESSAGES = _MESSAGES.order_by(messages.c.seq)
-_APPEND = messages.insert()
+_APPEND, _INSERT = messages.insert(), sessions.insert()
+_ROUTE = routes.select().where(routes.c.key == sa.bindparam("key"))
 _STATE = state.select()
 
 
@@ -42,7 +43,7 @@ class Store(Part):
         return [Record(**row) for row in self.app.db.rows(query)]
 
     def insert(self, record: Record) -> None:
-        self.app.db.change(sessions.insert(), vars(record))
+        self.app.db.change(_INSERT, vars(record))
 
     def update(self, id: str, /, **values: Any) -> None:
         self.app.db.change(_UPDATE, {"session": id, **values})
@@ -53,7 +54,7 @@ class Store(Part):
         self.app.db.change(sessions.delete().filter_by(id=id))
 
     def route(self, key: str) -> str | None:
-        return next((row["session"] for row in self.app.db.rows(routes.select().filter_by(key=key))), None)
+        return next((row["session"] for row in self.app.db.rows(_ROUTE, {"key": key})), None)
 
     def set_route(self, key: str, id: str) -> None:
         self.app.db.change(routes.delete().filter_by(key=key))

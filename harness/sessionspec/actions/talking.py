@@ -1,6 +1,7 @@
 """Turns: plain, odd, long, through other handles, and with a model that misbehaves."""
 
 import contextlib
+import functools
 import time
 from typing import Literal
 
@@ -50,10 +51,14 @@ def long_conversation(world: World, session: Session) -> None:
 @action('"{session}" takes a turn with {oddity}')
 def odd_turn(world: World, session: Session, oddity: Oddity) -> None:
     """A lone surrogate or a great length may be refused."""
-    size = min(LARGE, world.rig.script.context or LARGE)
-    body = ODD_TEXT.get(oddity) or "".join(f"line {number:07d} of it\n" for number in range(size // 19))
+    body = ODD_TEXT.get(oddity) or _numbered_lines(min(LARGE, world.rig.script.context or LARGE))
     odd = Turn(world, session, body, world.handle(session, current=True))
     odd.begin().finish(may_fail=oddity in ("a lone surrogate", "a great length"))
+
+
+@functools.cache
+def _numbered_lines(size: int) -> str:
+    return "".join([f"line {number:07d} of it\n" for number in range(size // 19)])
 
 
 @action('a second handle on "{session}"', "open")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from behave.configuration import Configuration
-from behave.matchers import RegexMatcher
+from behave.matchers import Argument, Match, RegexMatcher
 from behave.model import Rule, ScenarioOutline
 from behave.parser import ParserError, parse_feature
 from behave.runner import Context, ModelRunner
@@ -31,7 +31,23 @@ def register_steps() -> None:
     for step in vocabulary.steps():
         if step.template not in _registered:
             _registered.add(step.template)
-            registry.steps["step"].append(RegexMatcher(_definition(step), f"^{step.pattern.pattern}$", "step"))
+            registry.steps["step"].append(_Matcher(step))
+
+
+class _Matcher(RegexMatcher):  # type: ignore[misc]
+    """behave tries every definition on every step that it runs, where the vocabulary remembers which one fits."""
+
+    def __init__(self, step: Step) -> None:
+        super().__init__(_definition(step), f"^{step.pattern.pattern}$", "step")
+        self._template, self.regex = step.template, step.pattern
+
+    def match(self, sentence: str) -> Any:
+        found = vocabulary.match(sentence)
+        if found and found[0].template == self._template and (words := self.regex.fullmatch(sentence)):
+            return Match(
+                self.func, [Argument(*words.span(name), word, word, name) for name, word in words.groupdict().items()]
+            )
+        return None
 
 
 def _definition(step: Step) -> Any:

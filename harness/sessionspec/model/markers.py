@@ -1,6 +1,5 @@
 """Markers: unique words by which a text is traced through an implementation that wraps, merges or summarises it."""
 
-import functools
 import itertools
 import re
 from dataclasses import dataclass
@@ -46,16 +45,8 @@ def quote(marker: str) -> str:
 
 
 def find(text: str) -> Found:
-    # A conversation is sent again with every turn. Large texts are rare, and not worth keeping.
-    return _find_again(text) if len(text) < 4096 else _find(text)
-
-
-def _find(text: str) -> Found:
     direct: dict[str, None] = {}
     quoted: dict[str, None] = {}
     for match in _MARKER.finditer(text):
         (quoted if text.endswith(_QUOTE, 0, match.start()) else direct)[match[0]] = None
     return Found(tuple(direct), tuple(quoted))
-
-
-_find_again = functools.lru_cache(maxsize=1024)(_find)

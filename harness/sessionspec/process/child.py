@@ -1,5 +1,6 @@
 """One started process, with its pipes and everything that it starts in turn."""
 
+import collections
 import contextlib
 import fcntl
 import os
@@ -26,6 +27,7 @@ Spawn = Callable[[Sequence[int]], tuple[int, Poll]]
 class Child:
     def __init__(self, spawn: Spawn) -> None:
         """`spawn` starts a session leader on the given stdin, stdout and stderr."""
+        self._older = set(psutil.pids())
         (stdin, self.stdin), (self.stdout, stdout), (self.stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
         try:
             self.pid, self._poll = spawn((stdin, stdout, stderr))
@@ -58,9 +60,15 @@ class Child:
 
     def note_descendants(self) -> None:
         """Remembers them while they can still be traced to this process."""
-        if self._status is None:
+        # psutil's own search asks every process of the machine for its parent, which costs more than a restart.
+        children = collections.defaultdict(list)
+        for pid in set(psutil.pids()) - self._older - {self.pid} if self._status is None else ():
             with contextlib.suppress(psutil.Error):
-                self._descendants.update(psutil.Process(self.pid).children(recursive=True))
+                children[(process := psutil.Process(pid)).ppid()].append(process)
+        family = children.pop(self.pid, [])
+        for process in family:
+            family += children.pop(process.pid, [])
+        self._descendants.update(family)
 
     def survivors(self) -> list[str]:
         _wait_until(lambda: not _running(self._descendants), GRACE)

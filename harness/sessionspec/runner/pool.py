@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import multiprocessing
 import os
 import signal
@@ -24,6 +25,7 @@ class Pool:
     def __init__(self, size: int, make_job: Callable[[], Job], scratch: Path) -> None:
         """Make it before any thread starts."""
         self._pids: dict[Connection, int] = {}
+        gc.freeze()  # or each job's collector would walk, and so copy, all that is loaded
         for _ in range(size):
             ours, theirs = multiprocessing.Pipe()
             if (pid := os.fork()) == 0:
