@@ -1,0 +1,146 @@
+"""Mutation testing of the spec. Give `reference` or `checks`, and optionally modules, or places as MODULE:LINE.
+
+A mutant of the reference is killed if a scenario that runs its line no longer passes. A mutant of the checks leaves
+something out, and is killed if a fault that ran its line then escapes.
+"""
+
+import dataclasses
+import pkgutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from mutations import Line, Mutation, applied, mutations_of, trace
+
+from sessionspec import checks
+from sessionspec.driver.lab import Profile
+from sessionspec.process.clock import BusyClock
+from sessionspec.reports.model import Check
+from sessionspec.runner import plan
+from sessionspec.runner.job import Job
+from sessionspec.runner.pool import Pool
+from sessionspec.runner.run import jobs
+from sessionspec.runner.settings import Settings, default_jobs
+from sessionspec.spec import catalogue
+from sessionspec.spec.requirements import Item
+from sessionspec.target.file import Adapter
+from sessionspec.target.resolve import REFERENCE, Target, resolve, with_mutant
+from sessionspec_reference.mutants import FAULTS
+
+LIFE_CYCLE = "adapter binding compaction messaging model sessions store transfer turns"
+CATALOGUE = catalogue.load(engines=["behave"])
+CLEAN = resolve(REFERENCE)
+_ADAPTER = Adapter(python=f"{Path(__file__).with_name('mutated_reference.py')}:Adapter", preload=True)
+MUTABLE = dataclasses.replace(CLEAN, file=CLEAN.file.model_copy(update={"adapter": _ADAPTER}))
+
+
+@dataclasses.dataclass(frozen=True)
+class Witness:
+    """Scenarios, by their places in the catalogue, with the lines that they ran on a target."""
+
+    target: Target
+    profile: Profile
+    places: tuple[int, ...]
+    lines: frozenset[Line] = frozenset()
+    seconds: float = 0.0
+
+
+Trial = tuple[Mutation, list[Witness]]
+_kills: Counter[tuple[str, tuple[int, ...]]] = Counter()
+
+
+def play(job: Job, witness: Witness, *, quick: bool = False) -> list[tuple[int, Check]]:
+    task = plan.Task(witness.target, witness.profile, Settings(quick=quick), witness.places, frozenset())
+    return [(place, check) for place, _, check in job.run(task).checks]
+
+
+def places_of(items: Iterable[Item]) -> tuple[int, ...]:
+    return tuple(map(CATALOGUE.items.index, items))
+
+
+def watch_reference(job: Job, witness: Witness) -> Witness:
+    with tempfile.NamedTemporaryFile("r") as noted:
+        ran = play(job, dataclasses.replace(witness, target=MUTABLE.with_options(lines=noted.name)), quick=True)
+        lines = frozenset((module, int(number)) for module, number in map(str.split, noted))
+    passed = all(check.verdict == "pass" for _, check in ran)
+    return dataclasses.replace(witness, lines=lines if passed else frozenset(), seconds=ran[0][1].seconds)
+
+
+def kill_in_reference(job: Job, trial: Trial) -> bool:
+    mutation, witnesses = trial
+    witnesses.sort(key=lambda witness: (-_kills[mutation.module, witness.places], witness.seconds))
+    items, profile = [CATALOGUE.items[witness.places[0]] for witness in witnesses], witnesses[0].profile
+    target = MUTABLE.with_options(mutation=dataclasses.asdict(mutation))
+    for batch in [*([item] for item in items[:2]), *reversed(plan.pack(items[2:], profile))]:
+        for place, check in play(job, Witness(target, profile, places_of(batch))):
+            if check.verdict in ("fail", "error", "not_exercised"):
+                _kills[mutation.module, (place,)] += 1
+                return True
+    return False
+
+
+def watch_checks(job: Job, witness: Witness) -> Witness:
+    lines: set[Line] = set()
+    trace(checks.__name__, lines.add)
+    failing = []
+    for place in witness.places:
+        ran = play(job, dataclasses.replace(witness, places=(place,)))
+        failing += [place] if any(check.verdict == "fail" for _, check in ran) else []
+    sys.settrace(None)
+    return dataclasses.replace(witness, places=tuple(failing), lines=frozenset(lines))
+
+
+def kill_in_checks(job: Job, trial: Trial) -> bool:
+    def escapes(witness: Witness) -> bool:
+        alone = (dataclasses.replace(witness, places=(place,)) for place in witness.places)
+        return not any(check.verdict == "fail" for each in alone for _, check in play(job, each))
+
+    with applied(trial[0]):
+        return any(map(escapes, trial[1]))
+
+
+def reference_witnesses(pool: Pool) -> Iterable[Witness]:
+    ((_, (profile, _)),) = pool.map(Job.probe, [MUTABLE])
+    profile = dataclasses.replace(profile, is_slow=True)  # for the larger batches
+    scenarios = (Witness(MUTABLE, profile, (place,)) for place in range(len(CATALOGUE.items)))
+    return (witness for _, witness in pool.map(watch_reference, scenarios))
+
+
+def fault_witnesses(pool: Pool) -> Iterable[Witness]:
+    faulty = [with_mutant(CLEAN, "fault", name) for name in FAULTS]
+    cells = [
+        Witness(target, profile, places_of(item for item in CATALOGUE.items if id in item.requirements))
+        for target, (profile, _) in pool.map(Job.probe, faulty)
+        for id in FAULTS[target.file.options["fault"]].breaks
+    ]
+    return (witness for _, witness in pool.map(watch_checks, cells) if witness.places)
+
+
+def main(subject: str, chosen: Sequence[str]) -> None:
+    in_checks = {"reference": False, "checks": True}[subject]
+    package = checks.__name__ if in_checks else "sessionspec_reference"
+    names = [module.name for module in pkgutil.iter_modules(checks.__path__)] if in_checks else LIFE_CYCLE.split()
+    mutations = [
+        mutation
+        for name in names
+        for mutation in mutations_of(f"{package}.{name}", only_omissions=in_checks)
+        if not chosen or name in chosen or f"{name}:{mutation.line}" in chosen
+    ]
+    with jobs(CATALOGUE, default_jobs(), BusyClock()) as pool:
+        witnesses = list(fault_witnesses(pool) if in_checks else reference_witnesses(pool))
+        trials = [(each, [seen for seen in witnesses if (each.module, each.line) in seen.lines]) for each in mutations]
+        alive = [mutation for mutation, seen in trials if not seen]
+        for mutation in alive:
+            print(f"never run  {mutation.module}:{mutation.line}  {mutation.what}", flush=True)
+        kill = kill_in_checks if in_checks else kill_in_reference
+        for (mutation, _), killed in pool.map(kill, sorted((t for t in trials if t[1]), key=lambda t: len(t[1]))):
+            word = "killed" if killed else "survived"
+            print(f"{word:9}  {mutation.module}:{mutation.line}  {mutation.what}", flush=True)
+            alive += [] if killed else [mutation]
+    print(f"{len(mutations) - len(alive)} of {len(mutations)} mutants of the {subject} were killed")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2:]) if sys.argv[1:2] in (["reference"], ["checks"]) else sys.exit(__doc__)
