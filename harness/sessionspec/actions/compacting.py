@@ -11,16 +11,25 @@ from sessionspec.driver.world import World
 from sessionspec.errors import CallFailed, NotExercised, Stalled, Unsupported
 from sessionspec.model.script import Action, Cue, Request
 from sessionspec.protocol.connection import Call
+from sessionspec.protocol.declaration import Declaration
 from sessionspec.vocabulary import action
 
 Trigger = Literal["on request", "by an overflow", "by huge usage"]
-AUTOMATIC = {"by an overflow": ("overflow", Action.OVERFLOW), "by huge usage": ("usage", Action.USAGE)}
+AUTOMATIC: dict[Trigger, tuple[str, Action]] = {
+    "by an overflow": ("overflow", Action.OVERFLOW),
+    "by huge usage": ("usage", Action.USAGE),
+}
 COMPACTS = "compact|autocompact"
+
+
+def automatic_triggers(declared: Declaration) -> list[Trigger]:
+    named = declared.traits.triggers if declared.offers("autocompact") else []
+    return [trigger for trigger, (name, _) in AUTOMATIC.items() if name in named]
 
 
 def require_trigger(world: World, trigger: Trigger) -> None:
     world.need("compact" if trigger == "on request" else "autocompact")
-    if trigger in AUTOMATIC and AUTOMATIC[trigger][0] not in world.traits.triggers:
+    if trigger in AUTOMATIC and trigger not in automatic_triggers(world.declared):
         raise Unsupported("triggers")
 
 
@@ -45,33 +54,34 @@ def request_compaction(world: World, session: Session) -> list[str]:
         raise NotExercised(f"nothing was compacted: {error}") from None
 
 
-def prove(world: World, session: Session, since: int, *, look_at_history: bool = True) -> None:
+def prove(world: World, session: Session, since: int) -> None:
     """Finds a new summary in a request or in the history. If there is none yet, one more turn shows it."""
+    if not (_is_in_a_request(world, session, since) or _is_in_the_history(world, session, since)):
+        _prove_by_a_turn(world, session, since)
 
-    def in_a_request() -> bool:
-        summaries = note_compaction(session, world.requests(since))
-        for request in reversed(world.requests(since)):
-            if not request.side and (carried := [summary for summary in summaries if summary in request.markers]):
-                _believe(world, session, carried[-1], request)
-                return True
-        return False
 
-    if in_a_request():
-        return
-    if look_at_history and world.can("history"):
-        shown = {marker for message in views.history(world, session) for marker in message.found.direct}
-        if found := [summary for summary in note_compaction(session, world.requests(since)) if summary in shown]:
-            _believe(world, session, found[-1], None)
-            return
+def _is_in_a_request(world: World, session: Session, since: int) -> bool:
+    summaries = note_compaction(session, world.requests(since))
+    for request in reversed(world.requests(since)):
+        if not request.side and (carried := [summary for summary in summaries if summary in request.markers]):
+            _believe(world, session, carried[-1], request)
+            return True
+    return False
+
+
+def _is_in_the_history(world: World, session: Session, since: int) -> bool:
+    messages = views.history(world, session) if world.can("history") else []
+    shown = {marker for message in messages for marker in message.found.direct}
+    if found := [summary for summary in note_compaction(session, world.requests(since)) if summary in shown]:
+        _believe(world, session, found[-1], None)
+    return bool(found)
+
+
+def _prove_by_a_turn(world: World, session: Session, since: int) -> None:
     if world.can("model"):
         world.settle()
-        try:
-            take_turn(world, session, world.handle(session, current=True))
-        except CallFailed as error:
-            if look_at_history:
-                raise
-            raise NotExercised(f"the turn that was to compact failed: {error}") from None
-    if not in_a_request():
+        take_turn(world, session, world.handle(session, current=True))
+    if not _is_in_a_request(world, session, since):
         raise NotExercised("nothing was compacted: no new summary reached the history or the model")
 
 
@@ -93,7 +103,11 @@ def compact_without_stalling(world: World, session: Session, trigger: Trigger) -
     if turn.entry.fate is not Fate.ACKNOWLEDGED:
         raise NotExercised(f"the turn that was to compact failed: {turn.failure or 'it got no reply'}")
     # Huge usage may be acted on after the turn, so only a later turn can be held to the id that it reports.
-    prove(world, session, since, look_at_history=False)
+    if not _is_in_a_request(world, session, since):
+        try:
+            _prove_by_a_turn(world, session, since)
+        except CallFailed as error:
+            raise NotExercised(f"the turn that was to compact failed: {error}") from None
     if turn.call.result().get("id") is None:
         world.identify(session, views.locate(world, session, turn.handle))
 
@@ -109,8 +123,7 @@ def compact(world: World, session: Session, trigger: Trigger) -> None:
 @action('"{session}" is compacted', COMPACTS)
 def compact_somehow(world: World, session: Session) -> None:
     """On request if it can be, else by the first trigger that the target declares."""
-    automatic: Trigger = "by an overflow" if "overflow" in world.traits.triggers else "by huge usage"
-    compact(world, session, "on request" if world.can("compact") else automatic)
+    compact(world, session, "on request" if world.can("compact") else automatic_triggers(world.declared)[0])
 
 
 @action('"{session}" is compacted in the same way, with no turn after it', "compact")

@@ -20,7 +20,7 @@ def tear(world: World, part: Part, session: Session) -> None:
     """The first is cut short. The last is half of a write that was never acknowledged. The process is killed."""
     world.settle()
     if world.can("files"):
-        paths = [_own_file(world, path) for path in world.call("files", id=session.id)["paths"]]
+        paths = files_of(world, session)
         kill(world)
         if not [path for path in paths if _tear_file(path, part)]:
             raise Unsupported("damage")
@@ -38,12 +38,12 @@ def read_damaged(world: World, session: Session) -> None:
     world.rig.stop()
 
 
-def _own_file(world: World, name: str) -> Path:
+def files_of(world: World, session: Session) -> list[Path]:
     site = world.rig.site
-    path = (site.store / name).resolve()
-    if not (path.is_relative_to(site.root) and path.is_file()):
-        raise AdapterError(f"the adapter answered files with {name}, which is no file in the scratch folders")
-    return path
+    paths = [(site.store / name).resolve() for name in world.call("files", id=session.id)["paths"]]
+    for path in (path for path in paths if not (path.is_relative_to(site.root) and path.is_file())):
+        raise AdapterError(f"the adapter answered files with {path}, which is no file in the store or the scratch HOME")
+    return paths
 
 
 def _tear_file(path: Path, part: Part) -> bool:

@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import replace
 from typing import Literal
 
-from sessionspec.actions.compacting import prove
+from sessionspec.actions.compacting import AUTOMATIC, automatic_triggers, prove
 from sessionspec.actions.creating import require_own_id
 from sessionspec.actions.racing import held
 from sessionspec.actions.reading import take_note
@@ -152,7 +152,7 @@ def background(world: World, session: Session) -> None:
 def background_compaction(world: World, session: Session) -> None:
     since = len(world.rig.script.requests)
     try:
-        _run_in_background(world, session, Action.OVERFLOW if "overflow" in world.traits.triggers else Action.USAGE)
+        _run_in_background(world, session, AUTOMATIC[automatic_triggers(world.declared)[0]][1])
     except CallFailed as error:
         raise NotExercised(f"the run that was to compact failed: {error}") from None
     finally:

@@ -1,11 +1,11 @@
 """Makes a scenario's final claims again from elsewhere: a second process, after a restart, and after a kill.
 
 One process cannot be both shut down and killed, so a scenario is played once for each. A batch of scenarios shares
-each start. Only where starting is cheap does every scenario get a kill of its own, right after its last step.
+each start. Unless the target is slow, every scenario gets a kill of its own, right after its last step.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -88,6 +88,12 @@ class Viewing:
         return Outcome(verdict="not_exercised", message="the scenario had not passed up to there")
 
     def _round(self, batch: Sequence[Item], round: Round) -> None:
+        for suspect in self._on_one_store(batch, round):
+            self.lab.discard()
+            self._round([suspect], round)
+
+    def _on_one_store(self, batch: Sequence[Item], round: Round) -> Iterator[Item]:
+        """Yields each scenario whose failure may be another's doing. Its verdict is the one that it gets alone."""
         waiting: dict[Item, World] = {}
         for item in batch:
             world = World(self.lab, own_store=item.reach is Reach.STORE, seed=self.seed)
@@ -103,10 +109,8 @@ class Viewing:
                 doubtful = self._look(waiting, round, world, in_company=len(batch) > 1)
                 world.close(sound=sound and not doubtful)
                 waiting = {}
-                # This may be another scenario's doing. Its verdict is the one that it gets alone.
-                for alone in doubtful * (len(batch) > 1) + [item] * repeat:
-                    self.lab.discard()
-                    self._round([alone], round)
+                yield from doubtful if len(batch) > 1 else ()
+                yield from [item] if repeat else ()
 
     def _play(self, item: Item, world: World, round: Round) -> None:
         if any("list" in need.split("|") for need in item.needs) or not world.can("info"):

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from hypothesis.stateful import RuleBasedStateMachine, precondition
 
+from sessionspec.actions.compacting import automatic_triggers
 from sessionspec.driver.lab import ambient_lab
 from sessionspec.engines.search import Budget, Search
 from sessionspec.errors import SetupError
@@ -67,9 +68,7 @@ class SessionMachine(RuleBasedStateMachine):
     @property
     def triggers(self) -> list[str]:
         """The ways in which this target can be made to compact."""
-        automatic = {"overflow": "by an overflow", "usage": "by huge usage"}
-        declared = [automatic[trigger] for trigger in self.traits.triggers if self.can("autocompact")]
-        return declared + (["on request"] if self.can("compact") else [])
+        return [*automatic_triggers(self._search.lab.profile.declaration), *["on request"] * self.can("compact")]
 
     def teardown(self) -> None:
         self._trial.end()

@@ -1,6 +1,6 @@
 """Examinations of every further capability, and of the shutdown."""
 
-from sessionspec.actions import compacting, creating, ending, messaging, talking
+from sessionspec.actions import compacting, creating, damaging, ending, messaging, talking
 from sessionspec.checks import backend
 from sessionspec.driver import views
 from sessionspec.driver.ledger import Session
@@ -147,12 +147,9 @@ def _scribble(world: World) -> None:
 
 @examines("files", after=ADDRESSED)
 def _files(world: World) -> None:
-    session, site = used(world), world.rig.site
+    session = used(world)
     world.settle()
-    for name in world.call("files", id=session.id)["paths"]:
-        path = (site.store / name).resolve()
-        if not (path.is_relative_to(site.root) and path.is_file()):
-            raise Violation(f"files answered with {name}, which is no file in the store or the scratch HOME")
+    damaging.files_of(world, session)
 
 
 @examines("shared", after=ADDRESSED, advice="A second process is given the same `store`. Keep all data under it.")
