@@ -203,5 +203,5 @@ def test_an_export_is_the_file_that_a_prompt_names(agent):
 
 def test_an_export_whose_reply_names_no_file_fails(agent):
     rig = agent("export = { prompt = '/export', file = 'Saved to (\\S+)' }")
-    with pytest.raises(Failed, match="does not match .*echo: /export"):
+    with pytest.raises(Failed, match=r"does not match .*echo: /export"):
         rig.process().call("export", handle=session(rig), format="md")
