@@ -108,6 +108,11 @@ Feature: BACKEND: the late id
       When two first turns of "A" overlap while the backend is slow
       Then every view reports the backend id of "A"
 
+    Scenario: Two first turns in two processes make one conversation
+      Given a session "A"
+      When two first turns of "A" overlap in two processes while the backend is slow
+      Then every view reports the backend id of "A"
+
     Scenario: Two sessions that start together get one each
       When sessions "A" and "B" start together
       Then every view reports the backend id of "A"
@@ -168,4 +173,9 @@ Feature: BACKEND: the late id
 
     Scenario: One session with one turn has one conversation
       Given a session "A" with 1 turn
+      Then the backend has no conversation that no session uses
+
+    Scenario: The loser of a race to bind a session closes its conversation
+      Given a session "A"
+      When two first turns of "A" overlap in two processes while the backend is slow
       Then the backend has no conversation that no session uses

@@ -93,6 +93,12 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       Then "B" holds its conversation
       And the delivery is reported as delivered
 
+    Scenario: A message whose run fails is not left pending
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When "A" sends a message to "B", whose run fails
+      Then the delivery is reported as failed, unless the text arrived
+
   @INTERNAL-4 @should @needs.send|send_tool @needs.history|model
   Rule: A persistent session gets no ping-pong
     Rounds of replies to replies pile up in the context of a session that lives on. Some designs keep them, marked.
@@ -131,6 +137,14 @@ Feature: INTERNAL: internal traffic stays out of the transcript
     Scenario: After a send to a persistent session
       Given a session "A" with 1 turn
       And a session "B" with 1 turn
+      When "A" sends a message to "B"
+      Then the announce is reported as it happened
+
+    Scenario: After a one-shot child, whose announce is made
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When "A" spawns a one-shot child "C"
+      Then the announce is reported as it happened
       When "A" sends a message to "B"
       Then the announce is reported as it happened
 

@@ -88,6 +88,13 @@ Feature: LIST: what exists can be found
       Then "A" is listed in its scope alone
       And "B" is listed in its scope alone
 
+    Scenario: A fork is listed in the scope of its parent
+      Given a session "A" in the scope "one"
+      And "A" takes a turn
+      When "A" is forked as "B"
+      And "B" takes a turn
+      Then "B" is listed in its scope alone
+
     Scenario: An import is listed in the scope that it was imported into
       Given a session "A" in the scope "one"
       And "A" takes a turn

@@ -112,12 +112,18 @@ Feature: ROTATE: rotation reaches every reader
     Source: https://github.com/openclaw/openclaw/pull/88055
     Source: https://github.com/openclaw/openclaw/pull/88106
 
-    Scenario: Every view follows a compaction in a heartbeat
+    @alternatives
+    Scenario Outline: Every view follows a compaction <trigger> in a heartbeat
       Given a session "A" with 5 turns
-      When "A" is compacted in a background run
+      When "A" is compacted <trigger> in a background run
       Then every view gives "A" the same id
       And "A" holds its conversation
       And "A" stays compacted
+
+      Examples:
+        | trigger        |
+        | by an overflow |
+        | by huge usage  |
 
   @ROTATE-6 @must @needs.backend @needs.info|get|list
   Rule: A backend's id stays a binding, and is never adopted as the session's id

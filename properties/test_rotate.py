@@ -35,9 +35,11 @@ class Rotating(SessionMachine):
 
     @needs("background", "autocompact")
     @precondition(lambda self: self.compacted)
-    @rule()
-    def compact_in_the_background(self) -> None:
-        self.do("ROTATE-5", f'"A" takes {TURNS_BETWEEN_COMPACTIONS} turns', '"A" is compacted in a background run')
+    @rule(trigger=ANY)
+    def compact_in_the_background(self, trigger: int) -> None:
+        automatic = self.pick([each for each in self.triggers if each != "on request"], trigger)
+        self.do("ROTATE-5", f'"A" takes {TURNS_BETWEEN_COMPACTIONS} turns')
+        self.do("ROTATE-5", f'"A" is compacted {automatic} in a background run')
         self.agrees("ROTATE-5", "ROTATE-5")
 
     @precondition(lambda self: self.compacted)

@@ -106,3 +106,21 @@ def test_selftest_fails_when_a_fault_escapes(monkeypatch):
     test = SelfTest(["actor_is_dropped"], with_variants=False, seeds=1)
     test.run(1, lambda done, total: None)
     assert test.problems() == ["actor_is_dropped escaped LIST-5 (pass)"]
+
+
+@pytest.mark.parametrize(
+    ("idle", "id", "check", "complaint"),
+    [
+        ("damage", "CRASH-2", "half a record", "damage changed nothing"),
+        ("advance", "INTERNAL-7", "expiry sweep", "the clock has not advanced"),
+    ],
+)
+def test_an_operation_that_does_nothing_proves_nothing(tmp_path, idle, id, check, complaint):
+    (tmp_path / "adapter.py").write_text(
+        "from sessionspec_reference.adapter import Adapter\n"
+        f"class Idle(Adapter):\n    def {idle}(self, **params): pass\n"
+    )
+    (tmp_path / "sessionspec.toml").write_text('[adapter]\npython = "adapter.py:Idle"\npreload = true\n')
+    ran = sessionspec(tmp_path, "run", "--only", id, "--check", check, "--engine", "behave", "--jobs", 1)
+    assert (ran.status, ran.verdicts) == (2, {id: "not_exercised"})
+    assert complaint in ran.stdout

@@ -9,7 +9,7 @@ from sessionspec.actions.reading import read_despite_errors
 from sessionspec.checks.damage import stored_markers
 from sessionspec.driver.ledger import Session
 from sessionspec.driver.world import World
-from sessionspec.errors import AdapterError, Unsupported
+from sessionspec.errors import AdapterError, NotExercised, Unsupported
 from sessionspec.vocabulary import Reach, action
 
 Part = Literal["first", "last"]
@@ -26,7 +26,10 @@ def tear(world: World, part: Part, session: Session) -> None:
             raise Unsupported("damage")
     else:
         world.need("salvage")
+        whole = world.call("salvage", id=session.id)["data"]
         world.call("damage", id=session.id, part="head" if part == "first" else "tail")
+        if world.call("salvage", id=session.id)["data"] == whole:
+            raise NotExercised("damage changed nothing of what salvage shows")
         kill(world)
     world.surviving = stored_markers(world, session) & {*session.markers, *(session.title or "").split()}
 

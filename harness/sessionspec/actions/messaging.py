@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import replace
 from typing import Literal
 
-from sessionspec.actions.compacting import AUTOMATIC, automatic_triggers, prove
+from sessionspec.actions.compacting import AUTOMATIC, prove, require_trigger
 from sessionspec.actions.creating import require_own_id
 from sessionspec.actions.racing import held
 from sessionspec.actions.reading import take_note
@@ -13,7 +13,7 @@ from sessionspec.driver import views
 from sessionspec.driver.ledger import Entry, Fate, Session
 from sessionspec.driver.turn import Turn, cued_turn, new_entry, note_compaction
 from sessionspec.driver.world import Sending, World
-from sessionspec.errors import CallFailed, NotExercised, Refused, Unsupported
+from sessionspec.errors import CallFailed, Failed, NotExercised, Refused, Unsupported
 from sessionspec.model.markers import Kind, mint
 from sessionspec.model.script import Action, Cue
 from sessionspec.protocol.connection import Call
@@ -87,6 +87,18 @@ def send_to_busy(world: World, sender: Session, recipient: Session) -> None:
         entry.fate, world.sending = Fate.REFUSED, None
 
 
+@action('"{sender}" sends a message to "{recipient}", whose run fails', "send model")
+def send_to_failing(world: World, sender: Session, recipient: Session) -> None:
+    """The send itself may fail."""
+    entry, world.sending = _prepare(world, sender, recipient), None
+    with world.cued(Cue(Action.REJECT, [entry.marker])) as cue, contextlib.suppress(Failed):
+        delivery = _begin_send(world, sender, recipient, entry).result().get("delivery")
+        _await_arrival(world, Sending(sender, recipient, entry, delivery))
+    if not cue.fired.is_set():
+        raise NotExercised("the recipient never asked the model")
+    entry.fate = Fate.UNSURE
+
+
 def _spawn(world: World, parent: Session, mode: Mode, child: Session, trouble: Action | None = None) -> None:
     if world.can("keys") and child.key is None:
         child.key = world.unique("key")
@@ -148,11 +160,12 @@ def background(world: World, session: Session) -> None:
     _run_in_background(world, session)
 
 
-@action('"{session}" is compacted in a background run', "background autocompact")
-def background_compaction(world: World, session: Session) -> None:
+@action('"{session}" is compacted {trigger} in a background run', "background autocompact")
+def background_compaction(world: World, session: Session, trigger: Literal["by an overflow", "by huge usage"]) -> None:
+    require_trigger(world, trigger)
     since = len(world.rig.script.requests)
     try:
-        _run_in_background(world, session, AUTOMATIC[automatic_triggers(world.declared)[0]][1])
+        _run_in_background(world, session, AUTOMATIC[trigger][1])
     except CallFailed as error:
         raise NotExercised(f"the run that was to compact failed: {error}") from None
     finally:

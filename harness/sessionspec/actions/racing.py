@@ -10,8 +10,8 @@ from sessionspec.actions.ending import finish_delete, finish_reset
 from sessionspec.driver import views
 from sessionspec.driver.ledger import Fate, Handle, Session
 from sessionspec.driver.turn import Turn
-from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, World
-from sessionspec.errors import CallFailed, NotExercised, Refused, Violation
+from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, NeverStored, World
+from sessionspec.errors import CallFailed, NotExercised, Refused, Unsupported, Violation
 from sessionspec.model.script import Action, Cue
 from sessionspec.protocol.connection import Call
 from sessionspec.vocabulary import Reach, action
@@ -39,10 +39,17 @@ def overlap(world: World, session: Session, other: Callable[[], Handle], gate: C
         second = Turn(world, session, handle=other())
         with held(world, first, gate):
             world.let_run(second.begin().call)
+            if gate and second.handle.process is not first.handle.process:
+                _let_bind(world, second)
         acknowledged = [turn.finish(may_fail=True, alone=False) for turn in (first, second)]
         if not any(acknowledged):
             raise Violation(f"both of two overlapping turns failed: {first.failure}; {second.failure}")
         world.settle()
+
+
+def _let_bind(world: World, turn: Turn) -> None:
+    """A late binding goes on after its turn has been acknowledged."""
+    world.wait_for(lambda: turn.entry.marker in world.rig.script.homes)
 
 
 def _current_handle(world: World, session: Session, slot: str) -> Handle:
@@ -67,8 +74,24 @@ def overlap_in_two_processes(world: World, session: Session) -> None:
 
 @action('two first turns of "{session}" overlap while the backend is slow', "backend")
 def overlap_while_binding(world: World, session: Session) -> None:
-    gate = None if world.can("witness") or world.traits.binding == "eager" else Cue(Action.HOLD, path=MINTING)
-    overlap(world, session, lambda: world.handle(session), gate)
+    overlap(world, session, lambda: world.handle(session), _minting_gate(world))
+
+
+@action(
+    'two first turns of "{session}" overlap in two processes while the backend is slow',
+    "backend open shared",
+    Reach.PROCESSES,
+)
+def overlap_in_two_processes_while_binding(world: World, session: Session) -> None:
+    try:
+        overlap(world, session, lambda: _current_handle(world, session, SECOND_PROCESS), _minting_gate(world))
+    except NeverStored:
+        raise Unsupported("a session that opens before its first turn") from None
+
+
+def _minting_gate(world: World) -> Cue | None:
+    """None where the first turn does not ask the scripted backend for a record."""
+    return None if world.can("witness") or world.traits.binding == "eager" else Cue(Action.HOLD, path=MINTING)
 
 
 @action('sessions "{first}" and "{second}" start together')
@@ -129,10 +152,10 @@ def end_under_turn(world: World, session: Session, ended: Literal["reset", "dele
 def turn_with_slow_backend(world: World, session: Session) -> None:
     """The backend makes its record only after the turn has been acknowledged, if the turn can be without it."""
     turn = Turn(world, session)
-    if world.can("witness") or world.traits.binding == "eager":
-        turn.begin()
-    else:
-        with held(world, turn, Cue(Action.HOLD, path=MINTING)):
+    if gate := _minting_gate(world):
+        with held(world, turn, gate):
             if world.let_run(turn.call):
                 views.infos(world, session)  # a null that is read now must not be kept
+    else:
+        turn.begin()
     turn.finish()

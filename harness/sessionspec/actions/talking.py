@@ -145,9 +145,3 @@ def release(world: World, session: Session) -> None:
     world.call("release", handle=handle)
     del session.handles[world.slot]
     session.written()
-
-
-@action("the clock advances {count} hour(s)", "advance", Reach.STORE)
-def advance(world: World, count: int) -> None:
-    world.call("advance", seconds=count * 3600)
-    world.settle()

@@ -151,6 +151,17 @@ def reported_delivered(world: World) -> None:
         raise Violation(complaint, ["delivered"], [str(status)])
 
 
+@claim("the delivery is reported as failed, unless the text arrived", "delivery history")
+def failure_reported(world: World) -> None:
+    if world.sending is None:
+        return
+    entry, status = world.sending.entry, _final_state(world, world.sending, "status")
+    stored = any(entry.marker in message.found.direct for message in _history(world, world.sending.recipient))
+    if status not in (allowed := ["failed", *["delivered"] * stored]):
+        fate = "its run has failed" if stored else "did not arrive"
+        raise Violation(f"{entry.label} is reported as {status}, but {fate}", allowed, [str(status)])
+
+
 @claim("the announce is reported as it happened", "delivery history")
 def announce_reported(world: World) -> None:
     """As delivered if the sender got the result. Else as skipped, and then no stray reply has reached it either."""

@@ -9,7 +9,7 @@ from typing import Any
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.binding import Binding
 from sessionspec_reference.database import Database, sessions
-from sessionspec_reference.model import ModelError
+from sessionspec_reference.model import Model, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.records import Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
@@ -119,6 +119,14 @@ class overlapping_first_turns_bind_twice(Binding):
 
 
 @fault("BACKEND-5")
+class each_process_binds_for_itself(Binding):
+    def bind(self, live: Live) -> str:
+        backend = self.app.sessions.current(live).backend or self.mint()
+        self.save(live, backend)
+        return backend
+
+
+@fault("BACKEND-5")
 class fork_shares_the_backend(Sessions):
     def fork(self, live: Live) -> Live:
         fork = super().fork(live)
@@ -147,3 +155,9 @@ class set_up_opens_a_conversation_too(Binding):
     def bind(self, live: Live) -> str:
         self.mint()
         return super().bind(live)
+
+
+@fault("BACKEND-8")
+class unused_conversation_is_not_closed(Model):
+    def request(self, verb: str, path: str, body: Json | None = None) -> Json:
+        return {} if verb == "DELETE" else super().request(verb, path, body)

@@ -82,6 +82,13 @@ class delivery_stays_pending(Messaging):
         return super().conclude(replace(delivery, status="pending"))
 
 
+@fault("INTERNAL-3")
+class failed_run_leaves_the_delivery_pending(Messaging):
+    def conclude(self, delivery: Delivery) -> Delivery:
+        answered = self.app.store.messages(delivery.recipient)[-1].role == "assistant"
+        return super().conclude(delivery if answered else replace(delivery, status="pending"))
+
+
 @fault("INTERNAL-3", "agent-deck#1978")
 class busy_recipient_is_reported_unreached(Messaging):
     def send(self, sender: Live, recipient: Live, text: str) -> Delivery:
@@ -136,6 +143,13 @@ class stray_reply_reaches_the_parent(Messaging):
     def announce(self, delivery: Delivery) -> str:
         self.report(self.app.sessions.open(delivery.sender), self.app.model.chat([ANNOUNCE_PROMPT]).message)
         return super().announce(delivery)
+
+
+@fault("INTERNAL-6")
+class every_announce_is_reported_skipped(Messaging):
+    def announce(self, delivery: Delivery) -> str:
+        super().announce(delivery)
+        return "skipped"
 
 
 @fault("INTERNAL-7", "openclaw#67278")

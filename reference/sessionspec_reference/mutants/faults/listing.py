@@ -78,6 +78,12 @@ class scopes_become_folder_names(Store):
         return super().page(scope.replace("/", "-"), after, size)
 
 
+@fault("LIST-4")
+class fork_ignores_the_scope(Sessions):
+    def fork(self, live: Live) -> Live:
+        return self.create(Record(parent=live.id), self.app.compactor.context(self.history(live)))
+
+
 @fault("LIST-4", "opencode#15797")
 class import_ignores_the_scope(Transfer):
     def import_(self, data: str, scope: str = "") -> Live:

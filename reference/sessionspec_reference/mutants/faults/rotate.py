@@ -114,6 +114,13 @@ class heartbeat_saves_no_rotation(Turns):
         self.app.compactor = careful
 
 
+@fault("ROTATE-5")
+class heartbeat_saves_no_rotation_after_its_run(Turns):
+    def background(self, live: Live, prompt: Message) -> None:
+        if self.ask(live, prompt).nearly_full:
+            store_keeps_the_old_id(self.app).compact(live)
+
+
 @fault("ROTATE-6", "openclaw#88055")
 class backend_id_is_adopted(Compactor):
     def successor(self, record: Record) -> Record:
