@@ -167,3 +167,23 @@ def test_a_mistake_in_the_target_file_is_named(bridge, text, words):  # noqa: F8
 def test_reading_a_target_file_does_not_import_the_acp_sdk():
     code = "import sys, sessionspec.target.launch, sessionspec.bridges.commands; sys.exit('acp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_preloaded_program_is_imported_once_and_runs_as_ever(bridge, tmp_path):  # noqa: F811
+    (tmp_path / "heavy.py").write_text(f"open({str(tmp_path / 'imports')!r}, 'a').write('.')")
+    (tmp_path / "echo.py").write_text(f"import heavy, sys\nif 'gone' in sys.argv: sys.exit('no such')\n{ECHO}")
+    process = bridge(
+        'env.PYTHONPATH = "${here}"\n[commands]\nprefix = ["${python}", "-m", "echo"]\npreload = ["heavy"]\n'
+        'turn = { command = ["say"], stdin = "${text}" }\n'
+        'get = { command = ["${id}"], not_found = { status = 1, stderr = "no such" } }'
+    ).process()
+    words, stdin, _, cwd = echoed(process, ODD, scope="sub")
+    assert (words, stdin, cwd.endswith("/workspace/sub")) == (["say"], ODD, True)
+    with pytest.raises(NotFound, match="no such"):
+        process.call("get", id="gone")
+    assert (tmp_path / "imports").read_text() == "."
+
+
+def test_only_a_python_module_can_be_preloaded(bridge):  # noqa: F811
+    with pytest.raises(SetupError, match="'preload' needs a prefix"):
+        bridge('[commands]\nprefix = ["my-chat"]\npreload = ["heavy"]\nturn.command = ["say"]')

@@ -1,4 +1,4 @@
-"""Starts the worker under the target's own interpreter: `python __main__.py MODE ADAPTER:CLASS [FOLDER...]`."""
+"""Runs under the target's own interpreter: `serve|fork ADAPTER:CLASS [FOLDER...]`, or `program MODULE,...`."""
 
 import importlib.util
 import sys
@@ -14,9 +14,11 @@ def main() -> None:
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])
 
-    from sessionspec_adapter import forkserver, worker
+    from sessionspec_adapter import forkserver, program, worker
 
-    if mode == "fork":
+    if mode == "program":
+        program.serve(adapter.split(","))
+    elif mode == "fork":
         adapter_class = worker.load(adapter)
         forkserver.wait_to_be_forked()
         worker.serve(adapter_class, worker.claim_stdio())

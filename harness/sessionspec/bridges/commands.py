@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sessionspec.bridges import invocation
+from sessionspec.bridges.preloaded import Preloaded
 from sessionspec.bridges.results import Json, ProgramError, result_of
 from sessionspec.bridges.sessions import Handle, Scopes
 from sessionspec.bridges.settings import Commands
@@ -19,6 +20,7 @@ Commands.model_rebuild()  # once, before the worker forks
 class CommandBridge:
     def __init__(self, workspace: Path, options: Json) -> None:
         self._commands = Commands.model_validate(options["commands"] or {})
+        self._start = Preloaded(self._commands.preload, workspace) if self._commands.preload else invocation.execute
         self._scopes = Scopes(workspace)
         self.name: str = options["name"] or "commands"
         self.version: str = options["version"] or "unknown"
@@ -52,7 +54,7 @@ class CommandBridge:
 
     async def _run(self, name: str, values: invocation.Values, cwd: Path) -> Json:
         common, command = self._commands, self._commands.operations[name]
-        finished = await invocation.run([*common.prefix, *command.command], command.stdin, values, cwd)
+        finished = await invocation.run(self._start, [*common.prefix, *command.command], command.stdin, values, cwd)
         if finished.ended_as(command.not_found or common.not_found):
             raise NotFound(finished.last_words)
         if finished.ended_as(command.refused or common.refused):

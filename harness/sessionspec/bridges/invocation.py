@@ -6,7 +6,7 @@ import errno
 import re
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
@@ -18,6 +18,9 @@ from sessionspec.bridges.settings import CALL_PLACEHOLDER, Outcome, placeholders
 from sessionspec_adapter import Refused
 
 Values = Mapping[str, str]
+Ended = tuple[int, bytes, bytes]
+"""The exit status, stdout and stderr."""
+Start = Callable[[Sequence[str], bytes, Path], Awaitable[Ended]]
 
 _USE_STDIN = "Pass it in stdin or ${input_file}."
 _NOT_IN_ARGUMENTS = re.compile("[\x00\ud800-\udfff]")
@@ -67,26 +70,29 @@ def arguments(command: Sequence[str | list[str]], values: Values) -> list[str]:
     return filled
 
 
-async def run(command: Sequence[str | list[str]], stdin: str, values: Values, cwd: Path) -> Finished:
+async def execute(words: Sequence[str], stdin: bytes, cwd: Path) -> Ended:
+    try:
+        process = await asyncio.create_subprocess_exec(*words, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=cwd)
+    except OSError as error:
+        if error.errno == errno.E2BIG:
+            raise Refused(f"a value is too long for a command line. {_USE_STDIN}") from None
+        raise
+    stdout, stderr = await process.communicate(stdin)
+    return await process.wait(), stdout, stderr
+
+
+async def run(start: Start, command: Sequence[str | list[str]], stdin: str, values: Values, cwd: Path) -> Finished:
     used = placeholders_in([command, stdin])
     with tempfile.TemporaryDirectory() as scratch:
         source, sink = Path(scratch, "input"), Path(scratch, "output")
         if "input_file" in used:
             source.write_bytes(_encode(values.get("text") or values.get("data", "")))
         values = {**values, "cwd": str(cwd), "input_file": str(source), "output_file": str(sink)}
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *arguments(command, values), stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=cwd
-            )
-        except OSError as error:
-            if error.errno == errno.E2BIG:
-                raise Refused(f"a value is too long for a command line. {_USE_STDIN}") from None
-            raise
-        stdout, stderr = await process.communicate(_encode(fill(stdin, values)))
+        status, stdout, stderr = await start(arguments(command, values), _encode(fill(stdin, values)), cwd)
         sys.stderr.buffer.write(stderr)
         sys.stderr.flush()
         output = stdout if "output_file" not in used else sink.read_bytes() if sink.exists() else b""
-        return Finished(await process.wait(), _decode(stdout), _decode(stderr), _decode(output))
+        return Finished(status, _decode(stdout), _decode(stderr), _decode(output))
 
 
 def descendants() -> list[psutil.Process]:

@@ -140,12 +140,13 @@ class Command(Table):
 
 
 class Commands(Table):
-    """Any key but these three is an operation."""
+    """Any key but these four is an operation."""
 
     model_config = {"extra": "allow"}
     __pydantic_extra__: dict[str, Command]
 
     prefix: list[str] = []
+    preload: list[str] = []
     not_found: Outcome | None = None
     refused: Outcome | None = None
 
@@ -161,6 +162,12 @@ class Commands(Table):
             if key not in valid:
                 raise ValueError(f"unknown key '{key}'. {did_you_mean(key, valid)}")
         return data
+
+    @model_validator(mode="after")
+    def _preloads_a_module(self) -> Self:
+        if self.preload and (self.prefix[1:2] != ["-m"] or len(self.prefix) < 3):
+            raise ValueError("'preload' needs a prefix that starts with a Python, '-m' and a module")
+        return self
 
     @model_validator(mode="after")
     def _commands_fit_their_operations(self) -> Self:
