@@ -196,6 +196,11 @@ Feature: ROTATE: rotation reaches every reader
       When "A" takes a turn during its compaction
       Then "A" holds its conversation
 
+    Scenario: A second compaction and a turn overtake the first
+      Given a session "A" with 5 turns
+      When "A" is compacted again and takes a turn during its compaction
+      Then "A" holds its conversation
+
     Scenario: Another handle writes between two compactions
       Given a session "A" with 5 turns
       And "A" is compacted on request

@@ -9,7 +9,7 @@ from sessionspec.actions.creating import begin_create, finish_create
 from sessionspec.actions.ending import finish_delete, finish_reset
 from sessionspec.driver import views
 from sessionspec.driver.ledger import Fate, Handle, Session
-from sessionspec.driver.turn import Turn
+from sessionspec.driver.turn import Turn, note_compaction
 from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, NeverStored, World
 from sessionspec.errors import CallFailed, NotExercised, Refused, Unsupported, Violation
 from sessionspec.model.script import Action, Cue
@@ -110,15 +110,21 @@ def start_together(world: World, first: str, second: str) -> None:
         raise Violation("both first turns were refused")
 
 
-@action('"{session}" takes a turn during its compaction', "compact")
-def turn_during_compaction(world: World, session: Session) -> None:
-    """The turn may be refused, and the compaction may give way."""
+@contextlib.contextmanager
+def held_compaction(world: World, session: Session, handle: Handle) -> Iterator[Call]:
     world.settle()
-    handle, since = world.handle(session, current=True), len(world.rig.script.requests)
     with world.cued(Cue(Action.HOLD, session.markers, side=True)) as gate:
         call = world.begin("compact", handle=handle)
         if not world.reach_gate(gate, call):
             raise NotExercised("no summary was asked for")
+        yield call
+
+
+@action('"{session}" takes a turn during its compaction', "compact")
+def turn_during_compaction(world: World, session: Session) -> None:
+    """The turn may be refused, and the compaction may give way."""
+    handle, since = world.handle(session, current=True), len(world.rig.script.requests)
+    with held_compaction(world, session, handle) as call:
         turn = Turn(world, session, handle=handle).begin()
         world.let_run(turn.call)
     turn.finish(may_fail=True, alone=False)
@@ -126,6 +132,25 @@ def turn_during_compaction(world: World, session: Session) -> None:
         finish_compact(world, session, handle, call, since)
         world.settle()
         prove(world, session, since)
+
+
+@action('"{session}" is compacted again and takes a turn during its compaction', "compact")
+def compaction_during_compaction(world: World, session: Session) -> None:
+    """Each of the three may be refused, or wait for the others."""
+    handle, since = world.handle(session, current=True), len(world.rig.script.requests)
+    with held_compaction(world, session, handle) as first:
+        world.let_run(second := world.begin("compact", handle=handle))
+        turn = Turn(world, session, handle=handle).begin()
+        world.let_run(turn.call)
+    turn.finish(may_fail=True, alone=False)
+    for call in (first, second):
+        with contextlib.suppress(CallFailed):
+            call.result()
+    world.settle()
+    note_compaction(session, world.requests(since))
+    session.written()
+    # Which of the two answers has the later id is unknown.
+    world.identify(session, views.locate(world, session, handle))
 
 
 @action('"{session}" is {ended} under a running turn', "model")

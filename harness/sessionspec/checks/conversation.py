@@ -116,6 +116,9 @@ def _summary_in_request(world: World, session: Session, request: Request | None)
         raise Violation(f"the next model request of {session.name} lacks its summary", ["a summary"], observed)
     if session.dropped is None:
         session.dropped = dropped_from(session, request)
+    if not session.dropped:
+        complaint = f"the next model request of {session.name} has its summary, and still all that it stands for"
+        raise Violation(complaint, ["a summary, then later turns"], observed)
     for message in request.messages:
         for marker in () if message.holds(Kind.SUMMARY) else session.dropped.intersection(message.found.direct):
             complaint = f"the next model request of {session.name} has {world.label(marker)} again"

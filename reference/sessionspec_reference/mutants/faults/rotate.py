@@ -13,6 +13,7 @@ from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.variants import compacts_in_place
 from sessionspec_reference.records import Live, Message, Record, new_id
+from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.turns import Turns
 
 
@@ -172,3 +173,19 @@ class in_place_declared_as_rotation(compacts_in_place):
 @fault("ROTATE-10", compaction="in_place")
 class full_history_declared_as_context(compacts_in_place):
     pass
+
+
+@fault("ROTATE-7")
+class live_context_keeps_the_summarised_turns(Sessions):
+    def refresh(self, live: Live) -> Live:
+        live.record = self.current(live)
+        return super().refresh(live)
+
+
+@fault("ROTATE-9")
+class overtaken_compaction_still_applies(Compactor):
+    def compact(self, live: Live) -> None:
+        old = self.context(self.app.sessions.history(live))
+        summary = self.summarise(live, old)
+        self.apply(live, summary, self.context(self.app.sessions.history(live))[len(old) :])
+        self.app.sessions.refresh(live)
