@@ -150,9 +150,15 @@ def run(target: Target, settings: Settings, out: Path, progress: Progress = lamb
     return report
 
 
+def _probes(current: Run) -> int:
+    """A job preloads the adapter at its first start. Those that will have work do so at once, not one after another."""
+    adapter = current.target.file.adapter
+    return min(current.settings.jobs, 1 + len(current.items) // plan.BATCH) if adapter and adapter.preload else 1
+
+
 def _execute(current: Run, pool: Pool, output: Output, progress: Progress) -> None:
     progress(0, len(current.items), current.results)
-    ((_, probed),) = pool.map(Job.probe, [current.target])
+    (_, probed), *_ = pool.map(Job.probe, [current.target] * _probes(current))
     tasks, done = current.tasks(*probed), 0
     total = sum(len(task.items) for task in tasks)
     for task, results in pool.map(Job.run, tasks):
