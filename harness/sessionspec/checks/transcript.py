@@ -57,9 +57,12 @@ class Transcript:
         present = {marker for message in self.messages for marker in message.found.direct}.union(self.excused)
         if self.summaries_count:
             present.update(marker for message in self.messages for marker in message.found.quoted)
+        said = {marker for message in self.messages if message.role != "tool" for marker in message.found.all}
         for entry in self.session.acknowledged:
             if entry.marker not in present:
                 raise self.violation(f"lacks {entry.label}, which was acknowledged")
+            if kind_of(entry.marker) == Kind.USER and entry.marker not in said and entry.marker not in self.excused:
+                raise self.violation(f"gives {entry.label} the role 'tool'")
             if entry.reply_due and present.isdisjoint(entry.replies):
                 raise self.violation(f"lacks the reply to {entry.label}")
 

@@ -8,7 +8,7 @@ from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.variants import sends_a_window
-from sessionspec_reference.records import Live, Message, Record
+from sessionspec_reference.records import Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 from sessionspec_reference.turns import Turns
@@ -147,3 +147,9 @@ class retry_merges_the_prompt_with_itself(Turns):
         super().recover(live, error)
         prompt = live.messages[-1]
         self.app.store.replace_body(prompt.seq, self.app.store.encode(replace(prompt, text=prompt.text * 2)))
+
+
+@fault("HISTORY-1")
+class history_shows_all_as_tool_output(Adapter):
+    def shown(self, message: Message) -> Json:
+        return {**super().shown(message), "role": "tool"}
