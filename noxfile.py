@@ -56,6 +56,14 @@ def counterexamples(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def mutation(session: nox.Session) -> None:
+    """Lists the mutants of the reference and of the checks that the spec does not notice."""
+    install(session)
+    for words in [session.posargs] if session.posargs else [["reference"], ["checks"]]:
+        session.run("python", "scripts/mutation/main.py", *words)
+
+
+@nox.session(default=False)
 def postgresql(session: nox.Session) -> None:
     """The whole suite on the reference over a real PostgreSQL server, which must be installed."""
     install(session, "postgresql")

@@ -1,9 +1,9 @@
-"""The speed figures, as ratios within this run. Name rows to measure fewer: overhead, jobs, quick, steps, agent."""
+"""The speed figures. Name rows to measure fewer: overhead, jobs, quick, steps, agent, agents."""
 
+import contextlib
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ import psutil
 
 from sessionspec.reports.model import Report, read_report
 
+OUT = Path("sessionspec-out/bench")
 YARDSTICK = Path(__file__).with_name("yardstick.py")
 
 
@@ -31,18 +32,17 @@ class Measured:
 
 
 def measure(*words: str, watch_memory: bool = False) -> Measured:
-    with tempfile.TemporaryDirectory() as out:
-        began, peak = time.monotonic(), 0
-        command = [sys.executable, "-m", "sessionspec", "run", *words, "--out", out]
-        run = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        while watch_memory and run.poll() is None:
-            time.sleep(0.2)
-            try:
-                peak = max(peak, *(process.memory_info().rss for process in (run, *run.children())))
-            except psutil.Error:
-                continue
-        run.wait()
-        return Measured(read_report(Path(out)), time.monotonic() - began, peak)
+    began, peak, out = time.monotonic(), 0, OUT / words[0]
+    command = [sys.executable, "-m", "sessionspec", "run", *words, "--out", str(out)]
+    run = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while watch_memory and run.poll() is None:
+        time.sleep(0.2)
+        with contextlib.suppress(psutil.Error):
+            peak = max(peak, *(process.memory_info().rss for process in (run, *run.children())))
+    if run.wait():
+        print(f"the run of {words[0]} was not green: see {out}", file=sys.stderr)
+    seconds = time.monotonic() - began
+    return Measured(read_report(out), seconds, peak)
 
 
 @cache
@@ -56,8 +56,13 @@ def overhead() -> str:
 
 
 def agent() -> str:
-    report = measure("opencode", "--jobs", "1", "--only", "CREATE,HISTORY-1").report
+    report = measure("opencode", "--jobs", "1").report
     return f"seconds / target_seconds on opencode: {report.seconds / report.target_seconds:.2f}"
+
+
+def agents() -> str:
+    times = (f"{measure(name).seconds / 60:.1f} min on {name}" for name in ("hermes", "opencode", "qwen-code"))
+    return f"a default run takes {', '.join(times)}"
 
 
 def jobs() -> str:
@@ -91,7 +96,7 @@ def steps() -> str:
     return f"ten times the steps (scaled from {few} and {many}): {costs}"
 
 
-ROWS: dict[str, Callable[[], str]] = {row.__name__: row for row in (overhead, jobs, quick, steps, agent)}
+ROWS: dict[str, Callable[[], str]] = {row.__name__: row for row in (overhead, jobs, quick, steps, agent, agents)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ROWS:
