@@ -3,7 +3,8 @@
 import pytest
 
 from running import sessionspec
-from sessionspec.baseline import read_baseline, update
+from sessionspec.baseline.file import read_baseline
+from sessionspec.baseline.update import update
 from sessionspec.driver.lab import Profile
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import Declaration, Traits

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from running import ROOT
-from sessionspec.baseline import read_baseline
+from sessionspec.baseline.file import read_baseline
 from sessionspec.reports.model import read_report
 from sessionspec.spec import catalogue
 from sessionspec.target.resolve import resolve

@@ -12,7 +12,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from sessionspec import paths
-from sessionspec.baseline import read_baseline, update
+from sessionspec.baseline.file import read_baseline
+from sessionspec.baseline.update import update
 from sessionspec.documents import read_toml
 from sessionspec.errors import AdapterError, SetupError
 from sessionspec.process.child import Child

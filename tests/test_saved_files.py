@@ -7,7 +7,7 @@ import pytest
 
 import running
 from running import ROOT
-from sessionspec.baseline import read_baseline
+from sessionspec.baseline.file import read_baseline
 from sessionspec.errors import SetupError
 from sessionspec.target.launch import Site
 from sessionspec.target.resolve import resolve

@@ -1,4 +1,4 @@
-"""Making sessions: new ones, ones that collide, forks and imports."""
+"""Making and naming sessions: new ones, ones that collide, forks and imports."""
 
 import contextlib
 import unicodedata
@@ -85,6 +85,14 @@ def new_session_elsewhere(world: World, name: str) -> None:
 @action('a session "{name}" with a title and an actor', "metadata")
 def new_session_with_metadata(world: World, name: str) -> None:
     create(world, Session(name, title=f"Plans {mint(Kind.TITLE)}", actor="planner"))
+
+
+@action('"{session}" is renamed', "rename")
+def rename(world: World, session: Session) -> None:
+    handle, title = world.handle(session, current=True), f"Caf\u00e9 plans {mint(Kind.TITLE)}"
+    world.call("rename", handle=handle, title=title)
+    session.title = title
+    session.written(handle)
 
 
 @action('a session "{name}" with an unheard-of actor, unless that is refused', "metadata")

@@ -1,4 +1,4 @@
-"""Reset and delete."""
+"""Release, reset and delete."""
 
 import contextlib
 
@@ -28,6 +28,14 @@ def finish_delete(session: Session, call: Call) -> None:
     session.written()
     session.forget()
     session.deleted = True
+
+
+@action('"{session}" is released', "release open")
+def release(world: World, session: Session) -> None:
+    handle = world.handle(session, current=True)
+    world.call("release", handle=handle)
+    del session.handles[world.slot]
+    session.written()
 
 
 @action('"{session}" is reset', "reset")

@@ -9,7 +9,6 @@ from sessionspec.driver.ledger import Fate, Session
 from sessionspec.driver.turn import Turn, cued_turn, take_turn
 from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, World
 from sessionspec.errors import NotExercised, NotFound, Refused
-from sessionspec.model.markers import Kind, mint
 from sessionspec.model.script import Action
 from sessionspec.model.server import TOOL_PATH
 from sessionspec.protocol.schema import Json
@@ -129,19 +128,3 @@ def turn_with_tool(world: World, session: Session) -> None:
 def turns_with_tools(world: World, session: Session, count: int) -> None:
     for number in range(count):
         (turn_with_tool if number % 3 else turn)(world, session)
-
-
-@action('"{session}" is renamed', "rename")
-def rename(world: World, session: Session) -> None:
-    handle, title = world.handle(session, current=True), f"Caf\u00e9 plans {mint(Kind.TITLE)}"
-    world.call("rename", handle=handle, title=title)
-    session.title = title
-    session.written(handle)
-
-
-@action('"{session}" is released', "release open")
-def release(world: World, session: Session) -> None:
-    handle = world.handle(session, current=True)
-    world.call("release", handle=handle)
-    del session.handles[world.slot]
-    session.written()

@@ -108,7 +108,8 @@ def baseline(
     jobs: Jobs = None,
 ) -> None:
     """Write today's failures to the target's baseline, keeping the reasons that are already there."""
-    from sessionspec.baseline import read_baseline, update
+    from sessionspec.baseline.file import read_baseline
+    from sessionspec.baseline.update import update
     from sessionspec.runner.settings import Settings, default_jobs
 
     found = options.find_target(context, target)

@@ -45,7 +45,7 @@ def _scopes(world: World) -> None:
 
 @examines("rename")
 def _rename(world: World) -> None:
-    talking.rename(world, used(world))
+    creating.rename(world, used(world))
 
 
 @examines("export", after=ADDRESSED, advice="It is called with a `handle`, or with an `id`, and each of `formats`.")

@@ -1,6 +1,6 @@
 """`python -m sessionspec.reports.implementations REPORT...` prints `docs/implementations.md`.
 
-A later report of the same target, such as one of `--only ID`, replaces the requirements that it judged. Reasons come
+A later report of the same target, such as one of `--only ID`, replaces the checks that it made. Reasons come
 from the shipped baselines as they are now, so that rewording one needs no new run.
 """
 
@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from sessionspec.baseline import Known, read_baseline
+from sessionspec.baseline.file import Known, read_baseline
 from sessionspec.errors import SetupError
 from sessionspec.reports import markdown, wording
 from sessionspec.reports.markdown import block, code, text
@@ -37,15 +37,7 @@ def render(reports: Sequence[Report]) -> str:
     areas = list(dict.fromkeys(area for report in reports for area in report.by_area))
     rows = ([_name(report), *(_cell(report.by_area.get(area, [])) for area in areas)] for report in reports)
     overview = ["# Implementations", INTRODUCTION, "## By area", LEGEND, markdown.table(["Target", *areas], rows)]
-    overview += _absent(reports)
     return markdown.document([*overview, *(part for report in reports for part in _section(report))])
-
-
-def _absent(reports: Sequence[Report]) -> list[str]:
-    present = {_name(report).partition("@")[0] for report in reports}
-    absent = [code(name) for name in shipped_names() if name not in present and resolve(name).file.install]
-    caveat = "Their baselines may be incomplete, so a run of one can show failures that nobody has looked into."
-    return [f"Shipped too, with no report here: {', '.join(absent)}. {caveat}"] if absent else []
 
 
 def _latest(reports: Sequence[Report]) -> list[Report]:
@@ -54,10 +46,15 @@ def _latest(reports: Sequence[Report]) -> list[Report]:
         if report.shard or not report.complete:
             raise SetupError(f"{_name(report)} needs a run that was finished, with all its shards merged")
         earlier = by_name.get(_name(report), report)
-        judged = {each.id: each for each in report.requirements if each.verdict != "deselected"}
-        requirements = list(({each.id: each for each in earlier.requirements} | judged).values())
+        before = {each.id: each for each in earlier.requirements}
+        requirements = [_updated(before.get(each.id, each), each) for each in report.requirements]
         by_name[_name(report)] = earlier.model_copy(update={"requirements": requirements, "stale": report.stale})
     return [by_name[name] for name in sorted(by_name)]
+
+
+def _updated(old: Judged, new: Judged) -> Judged:
+    checks = list({check.name: check for check in (*old.checks, *new.checks)}.values())
+    return new.model_copy(update={"checks": checks, "verdict": first_of(check.verdict for check in checks)})
 
 
 def _with_reasons(report: Report) -> Report:

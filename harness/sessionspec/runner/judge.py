@@ -4,7 +4,7 @@ import itertools
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from sessionspec.baseline import Baseline, Known
+from sessionspec.baseline.file import Baseline, Known
 from sessionspec.engines.lenses import LENSES, check_name
 from sessionspec.reports.model import VERDICTS, Check, Judged, first_of
 from sessionspec.runner import plan

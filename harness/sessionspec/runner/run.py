@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from sessionspec.baseline import Baseline, read_baseline
+from sessionspec.baseline.file import Baseline, read_baseline
 from sessionspec.driver.facility import scratch_space
 from sessionspec.driver.lab import Profile
 from sessionspec.engines.outcome import lacking
