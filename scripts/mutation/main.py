@@ -8,21 +8,22 @@ import dataclasses
 import pkgutil
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mutations import Line, Mutation, applied, mutations_of, trace
 
 from sessionspec import checks
-from sessionspec.driver.lab import Profile
+from sessionspec.driver.lab import Lab, Profile
+from sessionspec.engines import gherkin
+from sessionspec.engines.lenses import Viewing
+from sessionspec.errors import Unsupported, Violation
 from sessionspec.process.clock import BusyClock
-from sessionspec.reports.model import Check
 from sessionspec.runner import plan
 from sessionspec.runner.job import Job
 from sessionspec.runner.pool import Pool
 from sessionspec.runner.run import jobs
-from sessionspec.runner.settings import Settings, default_jobs
+from sessionspec.runner.settings import default_jobs
 from sessionspec.spec import catalogue
 from sessionspec.spec.requirements import Item
 from sessionspec.target.file import Adapter
@@ -44,16 +45,26 @@ class Witness:
     profile: Profile
     places: tuple[int, ...]
     lines: frozenset[Line] = frozenset()
-    seconds: float = 0.0
 
 
 Trial = tuple[Mutation, list[Witness]]
-_kills: Counter[tuple[str, tuple[int, ...]]] = Counter()
 
 
-def play(job: Job, witness: Witness, *, quick: bool = False) -> list[tuple[int, Check]]:
-    task = plan.Task(witness.target, witness.profile, Settings(quick=quick), witness.places, frozenset())
-    return [(place, check) for place, _, check in job.run(task).checks]
+class HastyLab(Lab):
+    """Calls off every check after the first that neither passes nor is unsupported."""
+
+    violated = False
+
+    def review(self, error: BaseException) -> None:
+        if not (self.fatal or isinstance(error, Unsupported)):
+            self.fatal, self.violated = repr(error), isinstance(error, Violation)
+
+
+def play(job: Job, witness: Witness, *, lenses: bool = True) -> HastyLab:
+    lab = HastyLab(job.facility, witness.target, witness.profile)
+    Viewing(lab, gherkin.play, seed=0).run([CATALOGUE.items[place] for place in witness.places], with_lenses=lenses)
+    lab.discard()
+    return lab
 
 
 def places_of(items: Iterable[Item]) -> tuple[int, ...]:
@@ -62,32 +73,25 @@ def places_of(items: Iterable[Item]) -> tuple[int, ...]:
 
 def watch_reference(job: Job, witness: Witness) -> Witness:
     with tempfile.NamedTemporaryFile("r") as noted:
-        ran = play(job, dataclasses.replace(witness, target=MUTABLE.with_options(lines=noted.name)), quick=True)
+        lab = play(job, dataclasses.replace(witness, target=MUTABLE.with_options(lines=noted.name)), lenses=False)
         lines = frozenset((module, int(number)) for module, number in map(str.split, noted))
-    passed = all(check.verdict == "pass" for _, check in ran)
-    return dataclasses.replace(witness, lines=lines if passed else frozenset(), seconds=ran[0][1].seconds)
+    return dataclasses.replace(witness, lines=frozenset() if lab.fatal else lines)
 
 
 def kill_in_reference(job: Job, trial: Trial) -> bool:
     mutation, witnesses = trial
-    witnesses.sort(key=lambda witness: (-_kills[mutation.module, witness.places], witness.seconds))
+    # Those that run most of the module come first, as they are the likeliest to kill.
+    witnesses.sort(key=lambda witness: -sum(module == mutation.module for module, _ in witness.lines))
     items, profile = [CATALOGUE.items[witness.places[0]] for witness in witnesses], witnesses[0].profile
     target = MUTABLE.with_options(mutation=dataclasses.asdict(mutation))
-    for batch in [*([item] for item in items[:2]), *reversed(plan.pack(items[2:], profile))]:
-        for place, check in play(job, Witness(target, profile, places_of(batch))):
-            if check.verdict in ("fail", "error", "not_exercised"):
-                _kills[mutation.module, (place,)] += 1
-                return True
-    return False
+    batches = sorted(plan.pack(items, profile), key=lambda batch: batch[0].reach)
+    return any(play(job, Witness(target, profile, places_of(batch))).fatal for batch in batches)
 
 
 def watch_checks(job: Job, witness: Witness) -> Witness:
     lines: set[Line] = set()
     trace(checks.__name__, lines.add)
-    failing = []
-    for place in witness.places:
-        ran = play(job, dataclasses.replace(witness, places=(place,)))
-        failing += [place] if any(check.verdict == "fail" for _, check in ran) else []
+    failing = [place for place in witness.places if play(job, dataclasses.replace(witness, places=(place,))).violated]
     sys.settrace(None)
     return dataclasses.replace(witness, places=tuple(failing), lines=frozenset(lines))
 
@@ -95,7 +99,7 @@ def watch_checks(job: Job, witness: Witness) -> Witness:
 def kill_in_checks(job: Job, trial: Trial) -> bool:
     def escapes(witness: Witness) -> bool:
         alone = (dataclasses.replace(witness, places=(place,)) for place in witness.places)
-        return not any(check.verdict == "fail" for each in alone for _, check in play(job, each))
+        return not any(play(job, each).violated for each in alone)
 
     with applied(trial[0]):
         return any(map(escapes, trial[1]))

@@ -42,16 +42,16 @@ class Job:
     def __init__(self, catalogue: Catalogue, scratch: Path, clock: BusyClock, isolate: bool) -> None:
         self.isolated = isolate and enter_loopback_only()
         self._catalogue = catalogue
-        self._facility = Facility(scratch, clock)
+        self.facility = Facility(scratch, clock)
         self._lab: Lab | None = None
 
     def probe(self, target: Target) -> tuple[Profile, bool]:
-        return probe(self._facility, target), self.isolated
+        return probe(self.facility, target), self.isolated
 
     def run(self, task: Task) -> Results:
         if self._lab is None or self._lab.target != task.target:
             self._discard()
-            self._lab = WatchedLab(self._facility, task.target, task.profile)
+            self._lab = WatchedLab(self.facility, task.target, task.profile)
         places = {self._catalogue.items[place]: place for place in task.items}
         engine = {"behave": _scenarios, "robot": _stories, "hypothesis": _machine}[next(iter(places)).engine]
         results = engine(self._lab, places, task)
