@@ -92,12 +92,20 @@ def keeps_metadata(world: World, session: Session) -> None:
     for field in ("title", "actor", "parent"):
         wanted = getattr(session, field)
         shown = {view: info[field] for view, info in infos.items() if field in info}
-        allowed = [wanted, *session.predecessors] if field == "parent" else [wanted]
-        wrong = [view for view, value in shown.items() if value not in allowed]
+        wrong = [view for view, value in shown.items() if not _is_kept(session, field, value)]
         if wanted is not None and (wrong or (not shown and world.exists(session))):
             found = f"{wrong[0]} shows {shown[wrong[0]]!r}" if wrong else "no view shows it"
             observed = [f"{view}: {value}" for view, value in shown.items()]
             raise Violation(f"the {field} of {session.name} is {wanted!r}, but {found}", [wanted], observed)
+
+
+def _is_kept(session: Session, field: str, shown: str | None) -> bool:
+    """A successor may name its predecessor as its parent, and add to the title where titles must be unique."""
+    if field == "parent":
+        return shown in (session.parent, *session.predecessors)
+    if field == "title" and session.predecessors:
+        return (session.title or "") in (shown or "")
+    return bool(shown == getattr(session, field))
 
 
 def _finds(world: World, method: Literal["get", "open"], address: Json, *, if_refused: bool = False) -> bool:

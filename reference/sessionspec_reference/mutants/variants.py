@@ -58,6 +58,12 @@ class compacts_in_place(Compactor):
         self.app.store.append(live.id, [summary])
 
 
+@variant()
+class numbers_the_title_of_a_successor(Compactor):
+    def successor(self, record: Record) -> Record:
+        return replace(super().successor(record), title=record.title and f"{record.title} #2")
+
+
 @variant(window=10)
 class sends_a_window(Turns):
     def context(self, live: Live) -> list[Message]:
