@@ -84,7 +84,8 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-4 @must @needs.compact|autocompact @needs.get|list|info
   Rule: Title, actor and lineage carry over a compaction
-    A successor that is built from nothing is a nameless session with no owner. It may add to the title, such as a number.
+    A successor that is built from nothing is a nameless session with no owner. It may add to the title, such as
+    a number.
     Source: https://github.com/openclaw/openclaw/pull/88055
     Source: https://github.com/NousResearch/hermes-agent/issues/59527
 
