@@ -9,7 +9,7 @@ from sessionspec_reference.database import FORMAT, Database, state, tables
 from sessionspec_reference.database import messages as rows
 from sessionspec_reference.model import Answer
 from sessionspec_reference.mutants.registry import fault
-from sessionspec_reference.records import Live, Message
+from sessionspec_reference.records import Live, Message, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 from sessionspec_reference.turns import Turns
@@ -95,3 +95,12 @@ class running_turn_is_global(Turns):
 
     def finish(self, live: Live, answer: Answer) -> None:
         super().finish(self.running, answer)
+
+
+@fault("RACE-1")
+class refused_turn_is_stored(Turns):
+    def run(self, live: Live, prompt: Message) -> str:
+        if [message.role for message in self.app.sessions.history(live)[-1:]] == ["user"]:
+            self.app.sessions.append(live, prompt)
+            raise Refused("a turn is running")
+        return super().run(live, prompt)

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.mutants.registry import fault
-from sessionspec_reference.records import Live, Message, Record, Refused, new_id
+from sessionspec_reference.mutants.variants import opens_any_id
+from sessionspec_reference.records import Json, Live, Message, Record, Refused, new_id
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 
@@ -102,3 +104,41 @@ class fork_records_into_its_parent(Sessions):
         super().append(live, *new)
         if live.record.parent:
             self.app.store.append(live.record.parent, new)
+
+
+class _RemembersTheDeleted(Adapter):
+    remembered: dict[str, Record] = {}
+
+    def delete(self, **address: str) -> None:
+        record = self.sessions.find(**address)
+        self.remembered[record.id] = record
+        super().delete(**address)
+
+
+@fault("DELETE-1")
+class list_shows_the_deleted(_RemembersTheDeleted):
+    def list(self, scope: str = "", cursor: str | None = None) -> Json:
+        page = super().list(scope, cursor)
+        return {**page, "sessions": [*page["sessions"], *map(self.described, self.remembered.values())]}
+
+
+@fault("DELETE-1")
+class get_finds_the_deleted(_RemembersTheDeleted):
+    def get(self, **address: str) -> Json:
+        cached = self.remembered.get(address.get("id", ""))
+        return self.described(cached) if cached else super().get(**address)
+
+
+@fault("DELETE-1")
+class open_finds_the_deleted(_RemembersTheDeleted):
+    def open(self, **address: str) -> Json:
+        cached = self.remembered.get(address.get("id", ""))
+        return self.opened(Live(cached)) if cached else super().open(**address)
+
+    def history(self, handle: Live) -> Json:
+        return {"messages": []} if handle.id in self.remembered else super().history(handle)
+
+
+@fault("DELETE-1", also=(messages_outlive_their_session,), existence="implicit", listed="first_turn")
+class deleted_id_opens_with_its_old_content(opens_any_id):
+    pass

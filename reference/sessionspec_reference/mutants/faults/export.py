@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.mutants.registry import fault
@@ -9,6 +10,7 @@ from sessionspec_reference.records import Json, Live, Message, Record, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 from sessionspec_reference.transfer import Transfer
+from sessionspec_reference.turns import Turns
 
 
 @fault("EXPORT-1", "cleveragents-core#8465")
@@ -128,3 +130,53 @@ class import_overwrites(Transfer):
         self.app.store.clear(record.id)
         self.app.store.append(record.id, transcript)
         return self.app.sessions.open(record.id)
+
+
+@fault("EXPORT-1")
+class export_drops_the_first_turn_from_the_context(Adapter):
+    """No read shows it."""
+
+    def export(self, format: str, handle: Live | None = None, id: str | None = None) -> Json:
+        self.app.turns = _SkipsTheFirstTurn(self.app)
+        return super().export(format, handle, id)
+
+
+class _SkipsTheFirstTurn(Turns):
+    def context(self, live: Live) -> list[Message]:
+        return super().context(live)[2:]
+
+
+@fault("EXPORT-1")
+class export_changes_the_record(Transfer):
+    """Its place in the list stays."""
+
+    def export(self, live: Live, format: str) -> str:
+        self.app.store.update(live.id, actor="exporter")
+        return super().export(live, format)
+
+
+@fault("EXPORT-2")
+class open_moves_a_session_up_the_list(Adapter):
+    """Its times stay."""
+
+    last_opened = ""
+
+    def open(self, **address: str) -> Json:
+        self.last_opened = self.sessions.find(**address).id if "id" in address else self.last_opened
+        return super().open(**address)
+
+    def list(self, scope: str = "", cursor: str | None = None) -> Json:
+        page = super().list(scope, cursor)
+        return {**page, "sessions": sorted(page["sessions"], key=lambda row: row["id"] != self.last_opened)}
+
+
+@fault("EXPORT-6")
+class export_cuts_long_messages(Transfer):
+    def as_markdown(self, live: Live, transcript: Sequence[Message]) -> str:
+        return super().as_markdown(live, [replace(message, text=message.text[:10_000]) for message in transcript])
+
+
+@fault("EXPORT-6")
+class json_export_is_not_closed(Transfer):
+    def as_json(self, live: Live, transcript: Sequence[Message]) -> str:
+        return super().as_json(live, transcript).removesuffix("}")

@@ -153,3 +153,22 @@ class retry_merges_the_prompt_with_itself(Turns):
 class history_shows_all_as_tool_output(Adapter):
     def shown(self, message: Message) -> Json:
         return {**super().shown(message), "role": "tool"}
+
+
+@fault("HISTORY-1")
+class history_shows_the_newest_turn_first(Adapter):
+    def history(self, handle: Live) -> Json:
+        messages = super().history(handle)["messages"]
+        return {"messages": messages[-2:] + messages[:-2]}
+
+
+@fault("HISTORY-1")
+class history_swaps_the_roles(Adapter):
+    def shown(self, message: Message) -> Json:
+        return {**super().shown(message), "role": "assistant" if message.role == "user" else "user"}
+
+
+@fault("HISTORY-3")
+class model_gets_only_the_start_of_each_turn(Turns):
+    def context(self, live: Live) -> list[Message]:
+        return [replace(message, text=message.text[:200]) for message in super().context(live)]

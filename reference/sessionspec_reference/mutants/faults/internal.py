@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.database import sessions
 from sessionspec_reference.messaging import ANNOUNCE_PROMPT, Messaging
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
-from sessionspec_reference.records import Delivery, Live, Message, Record
+from sessionspec_reference.records import Delivery, Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.turns import Turns
 
@@ -202,3 +203,16 @@ class heartbeat_counts_as_activity(Turns):
     def background(self, live: Live, prompt: Message) -> None:
         super().background(live, prompt)
         self.app.sessions.append(live)
+
+
+@fault("INTERNAL-1", also=(announce_prompt_persists,))
+class control_prompt_is_shown_but_not_replayed(Turns):
+    def context(self, live: Live) -> list[Message]:
+        *earlier, newest = super().context(live)
+        return [*(message for message in earlier if message.origin != "control"), newest]
+
+
+@fault("INTERNAL-4", also=(persistent_sessions_play_ping_pong,))
+class ping_pong_is_only_hidden(Adapter):
+    def history(self, handle: Live) -> Json:
+        return {"messages": [message for message in super().history(handle)["messages"] if not message["internal"]]}

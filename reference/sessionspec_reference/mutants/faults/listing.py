@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.mutants.registry import fault
-from sessionspec_reference.records import Live, Message, NotFound, Record, Refused
+from sessionspec_reference.records import Json, Live, Message, NotFound, Record, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 from sessionspec_reference.transfer import Transfer
@@ -107,3 +107,28 @@ class listed_earlier_than_declared(Adapter):
 @fault("LIST-5", existence="implicit")
 class existence_declared_implicit(Adapter):
     pass
+
+
+@fault("LIST-1")
+class resumed_session_is_listed_twice(Adapter):
+    def list(self, scope: str = "", cursor: str | None = None) -> Json:
+        page = super().list(scope, cursor)
+        page["sessions"] += [row for row in page["sessions"] if len(self.app.store.bodies(row["id"])) > 2]
+        return page
+
+
+@fault("LIST-2")
+class get_misses_an_empty_session(Adapter):
+    def get(self, **address: str) -> Json:
+        if not self.app.store.bodies(self.sessions.find(**address).id):
+            raise NotFound("no session with any messages")
+        return super().get(**address)
+
+
+@fault("LIST-5")
+class get_makes_up_a_record(Adapter):
+    def get(self, **address: str) -> Json:
+        try:
+            return super().get(**address)
+        except NotFound:
+            return self.described(Record(address.get("id", "")))

@@ -12,7 +12,7 @@ from sessionspec_reference.database import Database, routes, sessions
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.variants import compacts_in_place
-from sessionspec_reference.records import Live, Message, Record, new_id
+from sessionspec_reference.records import Json, Live, Message, Record, new_id
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.turns import Turns
 
@@ -189,3 +189,28 @@ class overtaken_compaction_still_applies(Compactor):
         summary = self.summarise(live, old)
         self.apply(live, summary, self.context(self.app.sessions.history(live))[len(old) :])
         self.app.sessions.refresh(live)
+
+
+@fault("ROTATE-1")
+class live_object_keeps_its_first_id(Adapter):
+    first_ids: dict[Live, str] = {}
+
+    def opened(self, live: Live) -> Json:
+        self.first_ids[live] = live.id
+        return super().opened(live)
+
+    def info(self, handle: Live) -> Json:
+        return {**super().info(handle), "id": self.first_ids[handle]}
+
+
+@fault("ROTATE-7")
+class resume_sends_the_predecessor_too(Turns):
+    """Only the process that compacted knows where the context begins."""
+
+    seen: set[str] = set()
+
+    def context(self, live: Live) -> list[Message]:
+        context = super().context(live)
+        self.seen.add(live.id)
+        unseen = [each for each in self.app.store.records(successor=live.id) if each.id not in self.seen]
+        return [*(message for each in unseen for message in self.app.store.messages(each.id)[:2]), *context]
