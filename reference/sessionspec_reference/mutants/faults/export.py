@@ -132,18 +132,20 @@ class import_overwrites(Transfer):
         return self.app.sessions.open(record.id)
 
 
-@fault("EXPORT-1")
-class export_drops_the_first_turn_from_the_context(Adapter):
+class _SkipsWhatWasExported(Turns):
+    exported: dict[str, int] = {}
+
+    def context(self, live: Live) -> list[Message]:
+        return [message for message in super().context(live) if message.seq > self.exported.get(live.id, 0)]
+
+
+@fault("EXPORT-1", also=(_SkipsWhatWasExported,))
+class export_consumes_the_context(Transfer):
     """No read shows it."""
 
-    def export(self, format: str, handle: Live | None = None, id: str | None = None) -> Json:
-        self.app.turns = _SkipsTheFirstTurn(self.app)
-        return super().export(format, handle, id)
-
-
-class _SkipsTheFirstTurn(Turns):
-    def context(self, live: Live) -> list[Message]:
-        return super().context(live)[2:]
+    def as_json(self, live: Live, transcript: Sequence[Message]) -> str:
+        _SkipsWhatWasExported.exported[live.id] = live.seen
+        return super().as_json(live, transcript)
 
 
 @fault("EXPORT-1")
