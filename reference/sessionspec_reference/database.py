@@ -5,7 +5,7 @@ import hashlib
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy as sa
 import sqlalchemy.dialects.sqlite
@@ -56,7 +56,7 @@ class Database:
             self.engine = sa.create_engine(file, connect_args={"timeout": 30, "isolation_level": None})
         # One transaction at a time runs on a store, so one connection serves all threads.
         self._connection, self._turnstile = self.engine.connect(), threading.RLock()
-        self._driver: Any = self._connection.connection.driver_connection
+        self._driver = cast(Any, self._connection.connection.driver_connection)
         if not url:
             # The crash to survive is a killed process, not a lost machine: a journal is needed, syncing is not.
             self._driver.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")

@@ -64,7 +64,8 @@ class Child:
         children = collections.defaultdict(list)
         for pid in set(psutil.pids()) - self._older - {self.pid} if self._status is None else ():
             with contextlib.suppress(psutil.Error):
-                children[(process := psutil.Process(pid)).ppid()].append(process)
+                process = psutil.Process(pid)
+                children[process.ppid()].append(process)
         family = children.pop(self.pid, [])
         for process in family:
             family += children.pop(process.pid, [])
