@@ -113,7 +113,7 @@ Feature: INTERNAL: internal traffic stays out of the transcript
   @INTERNAL-5 @must @needs.spawn @needs.history @needs.model
   Rule: A one-shot child announces its result, once
     Keeping control prompts out of persistent sessions must not silence the children that exist to report back. A
-    retry must not report twice.
+    retry must not report twice. The result may be stored, or only be put to the parent's model.
     Source: https://github.com/openclaw/openclaw/pull/67278
     Source: https://github.com/openclaw/openclaw/issues/41235
 

@@ -119,8 +119,11 @@ def _summary_in_request(world: World, session: Session, request: Request | None)
     if not session.dropped:
         complaint = f"the next model request of {session.name} has its summary, and still all that it stands for"
         raise Violation(complaint, ["a summary, then later turns"], observed)
+    # The turn at the cut may be both summarised and kept, and a retry may have gone without it.
+    at_the_cut = next(entry for entry in reversed(session.entries) if not session.dropped.isdisjoint(entry.markers))
+    replaced = session.dropped.difference(at_the_cut.markers)
     for message in request.messages:
-        for marker in () if message.holds(Kind.SUMMARY) else session.dropped.intersection(message.found.direct):
+        for marker in () if message.holds(Kind.SUMMARY) else replaced.intersection(message.found.direct):
             complaint = f"the next model request of {session.name} has {world.label(marker)} again"
             raise Violation(f"{complaint}, which its summary had replaced", ["a summary, then later turns"], observed)
 

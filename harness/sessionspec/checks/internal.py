@@ -114,13 +114,15 @@ def _require_no_ping_pong(world: World, session: Session, messages: list[Message
 
 
 def _announces(world: World, parent: Session, task: Entry) -> int:
-    """How many messages in the parent's history bring it a reply that the model gave about a task of another."""
+    """How often the parent got a reply about another's task: in its history, or else as a prompt that is not stored."""
     own = set(parent.markers)
     asked = (
         request for request in world.requests() if task.marker in request.markers and own.isdisjoint(request.markers)
     )
     replies = {request.answer for request in asked if not request.side}
-    return sum(not replies.isdisjoint(message.found.direct) for message in _history(world, parent))
+    stored = sum(not replies.isdisjoint(message.found.direct) for message in _history(world, parent))
+    runs = (each for each in world.requests() if each.answered and not each.side and not own.isdisjoint(each.markers))
+    return stored or sum(not replies.isdisjoint(request.prompt) for request in runs)
 
 
 @claim('"{parent}" has the result of "{child}", once', "history model")

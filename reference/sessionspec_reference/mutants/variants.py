@@ -11,6 +11,7 @@ from typing import TextIO
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.compaction import Compactor
 from sessionspec_reference.database import routes
+from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.model import Answer, Model
 from sessionspec_reference.mutants.registry import variant
 from sessionspec_reference.records import Json, Live, Message, Record, Refused, new_id
@@ -62,6 +63,32 @@ class compacts_in_place(Compactor):
 class numbers_the_title_of_a_successor(Compactor):
     def successor(self, record: Record) -> Record:
         return replace(super().successor(record), title=record.title and f"{record.title} #2")
+
+
+class _RetriesWithoutTheKeptReply(Turns):
+    asked: set[str] = set()
+
+    def context(self, live: Live) -> list[Message]:
+        context = super().context(live)
+        is_first = live.id not in self.asked and [each.role for each in context[:2]] == ["user", "assistant"]
+        is_first = is_first and context[0].covers is not None
+        self.asked.add(live.id)
+        return [context[0], *context[2:]] if is_first else context
+
+
+@variant(also=(_RetriesWithoutTheKeptReply,))
+class keeps_the_last_summarised_reply(Compactor):
+    def apply(self, live: Live, summary: Message, rest: Sequence[Message]) -> None:
+        last = [each for each in live.messages if each.seq == summary.covers and each.role == "assistant"]
+        super().apply(live, summary, [*last, *rest])
+
+
+@variant()
+class announces_by_a_prompt_that_is_not_stored(Messaging):
+    """The parent's history gets only what its model says to the result."""
+
+    def report(self, sender: Live, result: Message) -> None:
+        self.app.sessions.append(sender, self.app.turns.ask(sender, result).message)
 
 
 @variant(window=10)
