@@ -33,6 +33,8 @@ export class Gateway {
       scopes: ["operator.admin", "operator.read", "operator.write"],
       auth: { token },
     });
+    // After an unclean end it reports ready while it still turns session methods away.
+    while (await this.call("sessions.list", { limit: 1 }).then(() => false, isStarting)) await sleep(100);
   }
 
   /** Resolves to the method's payload, or rejects with an error that has the gateway's `code`. */
@@ -58,6 +60,8 @@ export class Gateway {
     else this.#pending.get(id)?.reject(Object.assign(new Error(error.message), { code: error.code }));
   }
 }
+
+const isStarting = ({ message }) => message.endsWith("during gateway startup");
 
 const closed = () => new Error("the gateway closed the connection");
 
