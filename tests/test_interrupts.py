@@ -20,7 +20,8 @@ MOUNTING = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
 def stuck(tmp_path):
     """A run whose adapter hangs in the third scenario, with a child that has no environment."""
     bad_target(tmp_path, "lingers", {"call": 600}, MARK=str(tmp_path / "mark"))
-    running = Running(tmp_path, *QUICK)
+    # A shell's background job inherits an ignored SIGINT, which a run respects.
+    running = Running(tmp_path, *QUICK, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_until(lambda: (tmp_path / "mark").exists() or running.process.poll() is not None)
     assert "sleep" in [process.name() for process in processes_of(running)]
     yield running
