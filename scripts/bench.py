@@ -1,4 +1,4 @@
-"""The speed figures. Name rows to measure fewer: overhead, jobs, quick, steps, agent, agents."""
+"""The speed figures. Name rows to measure fewer: overhead, jobs, quick, steps, agent, whole."""
 
 import contextlib
 import statistics
@@ -56,13 +56,12 @@ def overhead() -> str:
 
 
 def agent() -> str:
-    report = measure("opencode", "--jobs", "1").report
-    return f"seconds / target_seconds on opencode: {report.seconds / report.target_seconds:.2f}"
+    report = measure("opencode", "--jobs", "1", "--shard", "1/4").report
+    return f"seconds / target_seconds on a quarter of opencode's run: {report.seconds / report.target_seconds:.2f}"
 
 
-def agents() -> str:
-    times = (f"{measure(name).seconds / 60:.1f} min on {name}" for name in ("hermes", "opencode", "qwen-code"))
-    return f"a default run takes {', '.join(times)}"
+def whole() -> str:
+    return f"a default run on opencode takes {measure('opencode').seconds / 60:.1f} min"
 
 
 def jobs() -> str:
@@ -96,7 +95,7 @@ def steps() -> str:
     return f"ten times the steps (scaled from {few} and {many}): {costs}"
 
 
-ROWS: dict[str, Callable[[], str]] = {row.__name__: row for row in (overhead, jobs, quick, steps, agent, agents)}
+ROWS: dict[str, Callable[[], str]] = {row.__name__: row for row in (overhead, jobs, quick, steps, agent, whole)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ROWS:
