@@ -108,6 +108,12 @@ def dropped_from(session: Session, request: Request) -> set[str]:
     return (session.compacted & set(session.markers)) - sent
 
 
+def _before_the_cut(session: Session) -> set[str]:
+    """The last turn that a summary covers may be kept as well, and a retry may go without it."""
+    covered = [entry for entry in session.entries if not session.compacted.isdisjoint(entry.markers)]
+    return {marker for entry in covered[:-1] for marker in entry.markers} & session.compacted
+
+
 def _summary_in_request(world: World, session: Session, request: Request | None) -> None:
     if request is None or session.summary is None:
         return
@@ -119,9 +125,7 @@ def _summary_in_request(world: World, session: Session, request: Request | None)
     if not session.dropped:
         complaint = f"the next model request of {session.name} has its summary, and still all that it stands for"
         raise Violation(complaint, ["a summary, then later turns"], observed)
-    # The turn at the cut may be both summarised and kept, and a retry may have gone without it.
-    at_the_cut = next(entry for entry in reversed(session.entries) if not session.dropped.isdisjoint(entry.markers))
-    replaced = session.dropped.difference(at_the_cut.markers)
+    replaced = session.dropped & _before_the_cut(session)
     for message in request.messages:
         for marker in () if message.holds(Kind.SUMMARY) else replaced.intersection(message.found.direct):
             complaint = f"the next model request of {session.name} has {world.label(marker)} again"
@@ -183,7 +187,7 @@ def compacted_as_declared(world: World, session: Session) -> None:
             marker for message in take_turn(world, session).requests[-1].messages for marker in message.found.direct
         }
         shown = {marker for message in views.history(world, session) for marker in message.found.direct}
-        for marker in sorted((shown & session.compacted & set(session.markers)) - sent):
+        for marker in sorted((shown & _before_the_cut(session)) - sent):
             raise Violation(
                 f"history is declared as the context, but it shows {world.label(marker)}, which is not sent"
             )
