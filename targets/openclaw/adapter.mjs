@@ -55,8 +55,9 @@ function toMessage({ role, content, provenance }) {
 
 const methods = {
   async initialize({ store, workspace, options: { program, version, settings: common } }) {
-    const { settings, rotates, forks, hasTranscriptFiles } = describeRelease(version, common);
+    const { settings, env, rotates, forks, hasTranscriptFiles } = describeRelease(version, common);
     setup = { store, workspace, program };
+    Object.assign(process.env, env);
     writeFileSync(process.env.OPENCLAW_CONFIG_PATH, JSON.stringify(settings));
     await gateway.start(program, workspace, settings.gateway.auth.token);
     return {

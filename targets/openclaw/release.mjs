@@ -13,5 +13,7 @@ export function describeRelease(version, common) {
     settings.telemetry = { enabled: false };
     settings.tools.toolSearch = false;
   }
-  return { settings, rotates, forks: since("2026.7.1"), hasTranscriptFiles: !since("2026.8") };
+  // Not looking for plugins, which are off anyway, halves the cost of a start. 2026.5 cannot take a turn without them.
+  const env = since("2026.7.1") && !since("2026.8") ? { OPENCLAW_DISABLE_BUNDLED_PLUGINS: "1" } : {};
+  return { settings, env, rotates, forks: since("2026.7.1"), hasTranscriptFiles: !since("2026.8") };
 }
