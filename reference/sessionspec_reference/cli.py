@@ -25,7 +25,7 @@ COMMANDS = {
     "reset": ("empty a session", "session", "", None),
     "fork": ("copy a session's context into a new one", "session", "", None),
     "delete": ("delete a session, by id or by key", "", "id key", None),
-    "send": ("send the text on stdin to the session with the id --to", "session to", "", "text"),
+    "send": ("send the text on stdin to another session, by id or by key", "session", "to-id to-key", "text"),
     "spawn": ("start a oneshot or persistent child with the task on stdin", "session mode", "key", "text"),
     "delivery": ("show how a send or a spawn ended", "delivery", "", None),
     "background": ("run the prompt on stdin without adding it to the session", "session", "", "text"),
@@ -54,8 +54,8 @@ def parser() -> argparse.ArgumentParser:
 def perform(adapter: Adapter, command: str, params: Json) -> Json:
     if "session" in params:
         params["handle"] = adapter.sessions.open(params.pop("session"))
-    if "to" in params:
-        params["to"] = {"id": params["to"]}
+    if command == "send":
+        params["to"] = {"id": params.pop("to_id", None), "key": params.pop("to_key", None)}
     if on_stdin := COMMANDS[command][3]:
         params[on_stdin] = sys.stdin.buffer.read().decode(errors="surrogatepass")
     result: Json = getattr(adapter, "import_" if command == "import" else command)(**params) or {}
