@@ -254,6 +254,7 @@ class World:
     def close(self, *, sound: bool) -> None:
         """A store that is not `sound` is never used again."""
         self.rig.script.withdraw()
+        self.claims = []  # they refer to this world, which would keep its store's calls in memory for long
         if self.own_store:
             self.rig.close()
         elif not sound or self.spoils_store or self.lab.is_crowded:
