@@ -1,6 +1,5 @@
 """Restarts and kills, at rest and in mid-operation. The next call starts a new process."""
 
-from sessionspec.actions.racing import held_compaction
 from sessionspec.actions.talking import tool_call
 from sessionspec.checks.backend import await_binding
 from sessionspec.driver.ledger import Session
@@ -93,6 +92,6 @@ def kill_in_tool_call(world: World, session: Session) -> None:
 
 @action('the implementation is killed in a compaction of "{session}"', "durable compact", Reach.PROCESSES)
 def kill_in_compaction(world: World, session: Session) -> None:
-    with held_compaction(world, session, world.handle(session, current=True)):
-        kill(world)
-    session.written()
+    world.settle()
+    with world.cued(Cue(Action.HOLD, session.markers, side=True)) as gate:
+        kill_at(world, gate, world.begin("compact", handle=world.handle(session, current=True)), session)
