@@ -1,6 +1,8 @@
 """The tables, and transactions over SQLite or PostgreSQL."""
 
 import contextlib
+import fcntl
+import functools
 import hashlib
 import threading
 from collections.abc import Iterator
@@ -10,7 +12,7 @@ from typing import Any, cast
 import sqlalchemy as sa
 import sqlalchemy.dialects.sqlite
 
-from sessionspec_reference.records import Refused
+from sessionspec_reference.records import Json, Refused
 
 FORMAT = 1
 
@@ -53,13 +55,16 @@ class Database:
         else:
             folder.mkdir(parents=True, exist_ok=True)
             file = sa.URL.create("sqlite", database=str(folder / "sessions.db"))
-            self.engine = sa.create_engine(file, connect_args={"timeout": 30, "isolation_level": None})
+            self.engine = sa.create_engine(file, paramstyle="named", connect_args={"timeout": 30, "isolation_level": None})
         # One transaction at a time runs on a store, so one connection serves all threads.
         self._connection, self._turnstile = self.engine.connect(), threading.RLock()
         self._driver = cast(Any, self._connection.connection.driver_connection)
         if not url:
-            # The crash to survive is a killed process, not a lost machine: a journal is needed, syncing is not.
-            self._driver.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
+            # Of two processes that turn a new file to WAL at once, one would fail rather than wait.
+            with (folder / "sessions.lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                # The crash to survive is a killed process, not a lost machine: a journal is needed, syncing is not.
+                self._driver.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")
         self.prepare()
 
     def close(self) -> None:
@@ -91,12 +96,22 @@ class Database:
                     self._driver.execute("BEGIN IMMEDIATE")
                 yield self._connection
 
-    def rows(self, query: sa.Executable, values: Any = None) -> list[dict[str, Any]]:
-        with self.transaction() as connection:
-            result = connection.execute(query, values)
-            names = tuple(result.keys())
-            return [dict(zip(names, row, strict=True)) for row in result.all()]
+    def rows(self, query: sa.ClauseElement, values: Json | None = None) -> list[Json]:
+        with self.transaction():
+            cursor = self._run(query, values or {})
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
 
-    def change(self, statement: sa.Executable, values: Any = None) -> None:
-        with self.transaction() as connection:
-            connection.execute(statement, values)
+    def change(self, statement: sa.ClauseElement, values: Json | None = None) -> None:
+        with self.transaction():
+            self._run(statement, values or {})
+
+    def _run(self, statement: sa.ClauseElement, values: Json) -> Any:
+        """SQLAlchemy writes the SQL, and the driver runs it: `Connection.execute` would double the cost of a turn."""
+        compiled = _compile(statement, self.engine.dialect, tuple(values))
+        return self._driver.execute(compiled.string, compiled.construct_params(values))
+
+
+@functools.lru_cache
+def _compile(statement: sa.ClauseElement, dialect: sa.Dialect, names: tuple[str, ...]) -> sa.Compiled:
+    return statement.compile(dialect=dialect, column_keys=list(names))

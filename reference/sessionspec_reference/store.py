@@ -11,13 +11,16 @@ from sessionspec_reference.database import deliveries, messages, routes, session
 from sessionspec_reference.part import Part
 from sessionspec_reference.records import Delivery, Message, Record
 
-# Built once: these run all the time.
+# Built once, and so compiled once: these run all the time.
 _RECORD = sessions.select().where(sessions.c.id == sa.bindparam("session"))
 _UPDATE = sessions.update().where(sessions.c.id == sa.bindparam("session"))
 _MESSAGES = messages.select().where(messages.c.session == sa.bindparam("id"), messages.c.seq > sa.bindparam("after"))
 _MESSAGES = _MESSAGES.order_by(messages.c.seq)
 _APPEND, _INSERT = messages.insert(), sessions.insert()
+_PAGE = sessions.select().where(sessions.c.scope == sa.bindparam("scope"), sessions.c.successor.is_(None))
+_PAGE = _PAGE.order_by(sessions.c.updated.desc(), sessions.c.id.desc()).limit(sa.bindparam("size"))
 _ROUTE = routes.select().where(routes.c.key == sa.bindparam("key"))
+_UNROUTE, _SET_ROUTE = routes.delete().where(routes.c.key == sa.bindparam("key")), routes.insert()
 _STATE = state.select()
 
 
@@ -37,10 +40,8 @@ class Store(Part):
 
     def page(self, scope: str, after: tuple[float, str] | None, size: int) -> list[Record]:
         """Current sessions, newest first. The id breaks ties, so that a page may end among equal times."""
-        order = sa.tuple_(sessions.c.updated, sessions.c.id)
-        query = sessions.select().filter_by(scope=scope, successor=None).where(order < after if after else sa.true())
-        query = query.order_by(sessions.c.updated.desc(), sessions.c.id.desc()).limit(size)
-        return [Record(**row) for row in self.app.db.rows(query)]
+        query = _PAGE.where(sa.tuple_(sessions.c.updated, sessions.c.id) < after) if after else _PAGE
+        return [Record(**row) for row in self.app.db.rows(query, {"scope": scope, "size": size})]
 
     def insert(self, record: Record) -> None:
         self.app.db.change(_INSERT, vars(record))
@@ -57,8 +58,8 @@ class Store(Part):
         return next((row["session"] for row in self.app.db.rows(_ROUTE, {"key": key})), None)
 
     def set_route(self, key: str, id: str) -> None:
-        self.app.db.change(routes.delete().filter_by(key=key))
-        self.app.db.change(routes.insert(), {"key": key, "session": id})
+        self.app.db.change(_UNROUTE, {"key": key})
+        self.app.db.change(_SET_ROUTE, {"key": key, "session": id})
 
     def bodies(self, id: str, after: int = 0) -> dict[int, str]:
         return {row["seq"]: row["body"] for row in self.app.db.rows(_MESSAGES, {"id": id, "after": after})}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from behave.configuration import Configuration
-from behave.matchers import Argument, Match, RegexMatcher
+from behave.matchers import RegexMatcher
 from behave.model import Rule, ScenarioOutline
 from behave.parser import ParserError, parse_feature
 from behave.runner import Context, ModelRunner
@@ -23,31 +23,24 @@ from sessionspec.vocabulary import Reach, Role, Step
 
 _SOURCE = re.compile(r"Sources?: (.*)")
 _KEYWORDS = ("Given", "When", "Then", "And", "But")
-_registered: set[str] = set()
+_matchers: dict[str, Any] = {}
 
 
 def register_steps() -> None:
     """Gives behave a step definition for each sentence of the vocabulary."""
     for step in vocabulary.steps():
-        if step.template not in _registered:
-            _registered.add(step.template)
-            registry.steps["step"].append(_Matcher(step))
+        if step.template not in _matchers:
+            matcher = _matchers[step.template] = RegexMatcher(_definition(step), f"^{step.pattern.pattern}$", "step")
+            matcher.regex = step.pattern
+            registry.steps["step"].append(matcher)
 
 
-class _Matcher(RegexMatcher):  # type: ignore[misc]
-    """behave tries every definition on every step that it runs, where the vocabulary remembers which one fits."""
+class _Shortcut:
+    """behave's registry tries every definition on every step, where the vocabulary remembers which one fits."""
 
-    def __init__(self, step: Step) -> None:
-        super().__init__(_definition(step), f"^{step.pattern.pattern}$", "step")
-        self._template, self.regex = step.template, step.pattern
-
-    def match(self, sentence: str) -> Any:
-        found = vocabulary.match(sentence)
-        if found and found[0].template == self._template and (words := self.regex.fullmatch(sentence)):
-            return Match(
-                self.func, [Argument(*words.span(name), word, word, name) for name, word in words.groupdict().items()]
-            )
-        return None
+    def find_match(self, step: Any) -> Any:
+        found = vocabulary.match(step.name)
+        return _matchers[found[0].template].match(step.name) if found else registry.find_match(step)
 
 
 def _definition(step: Step) -> Any:
@@ -194,7 +187,7 @@ def _note_error(context: Any, step: Any) -> None:
 
 @functools.cache
 def _runner() -> Any:
-    runner = ModelRunner(Configuration(["--no-capture"], load_config=False), step_registry=registry)
+    runner = ModelRunner(Configuration(["--no-capture"], load_config=False), step_registry=_Shortcut())
     runner.context = Context(runner)
     runner.hooks["after_step"] = _note_error
     return runner
