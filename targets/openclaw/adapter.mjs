@@ -65,7 +65,7 @@ const methods = {
       version,
       capabilities: [
         ...["open", "history", "list", "get", "rename", "export", "compact", "reset", "delete"],
-        ...["spawn", "durable", "keys", "model", "tools"],
+        ...["spawn", "background", "durable", "keys", "model", "tools"],
         ...(forks ? ["fork"] : []),
         ...(hasTranscriptFiles ? ["files"] : []),
       ],
@@ -119,6 +119,12 @@ const methods = {
     // A persistent child is refused: it needs a thread in a chat channel to be bound to.
     if (output.details.status !== "accepted") throw new Refused(output.details.error);
     return { id: null }; // the answer names the child's key alone
+  },
+  async background({ handle, text }) {
+    const ended = gateway.next("heartbeat"); // OpenClaw silently drops a sixth within a minute
+    await gateway.call("wake", { mode: "now", sessionKey: handle, text });
+    const { status, reason } = await ended;
+    if (status === "failed") throw new Error(reason);
   },
   async export(params) {
     const command = [setup.program, "sessions", "export-trajectory", "--json", "--session-key", await keyOf(params)];

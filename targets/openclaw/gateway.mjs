@@ -1,7 +1,7 @@
 // One OpenClaw gateway process, and an operator's connection to it.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -10,6 +10,7 @@ export class Gateway {
   #exited;
   #socket;
   #pending = new Map();
+  #events = new EventEmitter();
 
   async start(program, workspace, token) {
     const port = await freePort();
@@ -47,13 +48,19 @@ export class Gateway {
     return response.promise.finally(() => this.#pending.delete(id));
   }
 
+  /** Resolves to the payload of the next event of that name. */
+  async next(event) {
+    return (await once(this.#events, event))[0];
+  }
+
   async stop() {
     this.#socket?.close();
     this.#process?.kill("SIGTERM");
     await this.#exited;
   }
 
-  #receive({ type, id, ok, payload, error }) {
+  #receive({ type, id, event, ok, payload, error }) {
+    if (type === "event" && event !== "error") this.#events.emit(event, payload);
     // A run is answered twice: when it is accepted, and when it is over.
     if (type !== "res" || payload?.status === "accepted") return;
     if (ok) this.#pending.get(id)?.resolve(payload);

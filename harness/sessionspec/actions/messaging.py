@@ -147,10 +147,12 @@ def _run_in_background(world: World, session: Session, trouble: Action | None = 
     note_boilerplate(world, session)
     session.has_peers = True
     handle, marker = world.handle(session, current=True), mint(Kind.BACKGROUND)
-    with world.cued(Cue(trouble, [marker])) if trouble else contextlib.nullcontext():
+    # A run with a prompt of its own, in place of this text, is known by the conversation that it sends.
+    signs, since = {marker, *session.markers}, len(world.rig.script.requests)
+    with world.cued(Cue(trouble, signs, in_context=True)) if trouble else contextlib.nullcontext():
         result = world.call("background", handle=handle, text=f"{marker} Check whether anything needs attention.")
         world.settle()
-    if world.can("model") and not any(marker in request.prompt for request in world.requests()):
+    if world.can("model") and all(each.side or signs.isdisjoint(each.markers) for each in world.requests(since)):
         raise NotExercised("the background run never asked the model")
     world.identify(session, result.get("id") or views.locate(world, session, handle))
 

@@ -65,6 +65,8 @@ class Cue:
     tool: Json | None = None
     after_tool: bool = False
     """Aim at the request that brings the turn's tool result, not at its first."""
+    in_context: bool = False
+    """Aim at a request that has one of `markers` anywhere, not only in its prompt."""
     fired: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
 
@@ -75,7 +77,7 @@ class Cue:
             return False
         if self.after_tool and [message.role for message in request.messages[-1:]] != ["tool"]:
             return False
-        asked = request.markers if request.side or self.after_tool else request.prompt
+        asked = request.markers if request.side or self.after_tool or self.in_context else request.prompt
         return self.side == request.side and any(marker in asked for marker in self.markers)
 
 

@@ -91,6 +91,12 @@ class announces_by_a_prompt_that_is_not_stored(Messaging):
         self.app.sessions.append(sender, self.app.turns.ask(sender, result).message)
 
 
+@variant()
+class heartbeat_has_a_prompt_of_its_own(Turns):
+    def background(self, live: Live, prompt: Message) -> None:
+        super().background(live, replace(prompt, text="[heartbeat]"))
+
+
 @variant(window=10)
 class sends_a_window(Turns):
     def context(self, live: Live) -> list[Message]:
