@@ -124,3 +124,23 @@ def test_an_operation_that_does_nothing_proves_nothing(tmp_path, idle, id, check
     ran = sessionspec(tmp_path, "run", "--only", id, "--check", check, "--engine", "behave", "--jobs", 1)
     assert (ran.status, ran.verdicts) == (2, {id: "not_exercised"})
     assert complaint in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("skipped", "complaint"),
+    [("share", "none has a record of any turn of A"), ("resume", "was acknowledged, but reached no backend")],
+)
+def test_a_turn_that_reaches_no_backend_fails(tmp_path, skipped, complaint):
+    """As faults of the reference, these would cost a whole deadline in each scenario."""
+    (tmp_path / "adapter.py").write_text(
+        "from sessionspec_reference.adapter import Adapter\n"
+        "from sessionspec_reference.binding import Binding\n"
+        f"Binding.{skipped} = lambda *_: None\n"
+    )
+    (tmp_path / "a.feature").write_text(
+        'Feature: F\n@MY-1\nScenario: S\nGiven a session "A" with 1 turn\n'
+        'Then every view reports the backend id of "A"\n'
+    )
+    (tmp_path / "sessionspec.toml").write_text('adapter.python = "adapter.py:Adapter"\ndeadlines.call = 3\n')
+    ran = sessionspec(tmp_path, "run", "--quick", "--cases", "a.feature", "--only", "MY", "--jobs", 1)
+    assert complaint in first_failure(ran, "MY-1").message
