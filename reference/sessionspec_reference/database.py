@@ -55,9 +55,8 @@ class Database:
         else:
             folder.mkdir(parents=True, exist_ok=True)
             file = sa.URL.create("sqlite", database=str(folder / "sessions.db"))
-            self.engine = sa.create_engine(
-                file, paramstyle="named", connect_args={"timeout": 30, "isolation_level": None}
-            )
+            options = {"timeout": 30, "isolation_level": None}
+            self.engine = sa.create_engine(file, paramstyle="named", connect_args=options)
         # One transaction at a time runs on a store, so one connection serves all threads.
         self._connection, self._turnstile = self.engine.connect(), threading.RLock()
         self._driver = cast(Any, self._connection.connection.driver_connection)
