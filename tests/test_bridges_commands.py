@@ -61,6 +61,20 @@ def test_arguments_that_lack_a_value_are_left_out_until_a_turn_reports_it(comman
     assert [json.loads(reply)[0] for reply in replies] == [["go"], ["go", "--resume", "given"]]
 
 
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_program_that_does_not_wait_for_its_reader_always_loses_output(commands, waits):
+    program = f"""
+import contextlib, os, time
+os.set_blocking(1, {waits})
+for _ in range(50):
+    time.sleep(0.002)  # a prompt reader would keep up
+    with contextlib.suppress(BlockingIOError):
+        os.write(1, b'x' * 4096)
+"""
+    process = commands('turn.command = ["go"]\nexport.command = ["${id}"]', program)
+    assert (process.call("export", id="given", format="text")["data"] == "x" * 204_800) == waits
+
+
 def test_commands_run_in_the_folder_of_the_scope(commands):
     process = commands('turn.command = ["go"]\nexport.command = ["${id}"]\nexport.pick.data = "reply"')
     folder = echoed(process, "hi", scope="x/data")[3]

@@ -3,14 +3,16 @@
 import asyncio
 import contextlib
 import errno
+import os
 import re
+import select
 import sys
 import tempfile
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
-from typing import Any
+from typing import Any, BinaryIO
 
 import psutil
 
@@ -22,6 +24,8 @@ Ended = tuple[int, bytes, bytes]
 """The exit status, stdout and stderr."""
 Start = Callable[[Sequence[str], bytes, Path], Awaitable[Ended]]
 
+LAG_SECONDS = 1
+"""How long a full pipe is left unread."""
 _USE_STDIN = "Pass it in stdin or ${input_file}."
 _NOT_IN_ARGUMENTS = re.compile("[\x00\ud800-\udfff]")
 
@@ -71,14 +75,27 @@ def arguments(command: Sequence[str | list[str]], values: Values) -> list[str]:
 
 
 async def execute(words: Sequence[str], stdin: bytes, cwd: Path) -> Ended:
-    try:
-        process = await asyncio.create_subprocess_exec(*words, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=cwd)
-    except OSError as error:
-        if error.errno == errno.E2BIG:
-            raise Refused(f"a value is too long for a command line. {_USE_STDIN}") from None
-        raise
-    stdout, stderr = await process.communicate(stdin)
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb", buffering=0) as outlet:
+        with os.fdopen(writing, "wb") as inlet:
+            try:
+                process = await asyncio.create_subprocess_exec(*words, stdin=PIPE, stdout=inlet, stderr=PIPE, cwd=cwd)
+            except OSError as error:
+                if error.errno == errno.E2BIG:
+                    raise Refused(f"a value is too long for a command line. {_USE_STDIN}") from None
+                raise
+            ended = asyncio.create_task(process.communicate(stdin))
+            await _lag_behind(inlet, ended)
+        stdout = await asyncio.to_thread(outlet.readall)
+    _, stderr = await ended
     return await process.wait(), stdout, stderr
+
+
+async def _lag_behind(pipe: BinaryIO, ended: asyncio.Task[Any]) -> None:
+    """A program that exits before its pipe has drained loses output. A prompt reader would see that only by chance."""
+    while not ended.done() and select.select([], [pipe], [], 0)[1]:
+        await asyncio.wait([ended], timeout=0.05)
+    await asyncio.wait([ended], timeout=LAG_SECONDS)
 
 
 async def run(start: Start, command: Sequence[str | list[str]], stdin: str, values: Values, cwd: Path) -> Finished:
