@@ -38,14 +38,26 @@ def test_a_later_report_replaces_what_it_judged():
     assert "| store@1.2 | 1/1 | 1/1 |" in page and "sessionspec run store@1.2\n" in page
 
 
-def test_reasons_come_from_the_shipped_baseline(tmp_path, monkeypatch):
+@pytest.fixture
+def shipped_baseline(tmp_path, monkeypatch):
     monkeypatch.setattr(paths, "TARGETS", tmp_path)
     (tmp_path / "store").mkdir()
     (tmp_path / "store/target.toml").write_text('adapter.command = ["x"]\ninstall = {version = "1.2", pip = ["x"]}')
-    (tmp_path / "store/baseline.toml").write_text('[known.LIST-1]\nreason = "Defect: new."\nchecks = ["Scenario 1"]')
+    return tmp_path / "store/baseline.toml"
+
+
+def test_reasons_come_from_the_shipped_baseline(shipped_baseline):
+    shipped_baseline.write_text('[known.LIST-1]\nreason = "Defect: new."\nchecks = ["Scenario 1"]')
     assert "Defect: new.\\\n  `sessionspec run --only LIST-1 --no-baseline`" in render([RED["failed"]])
     with pytest.raises(SetupError, match="failed: LIST-1"):
         render([report(PASSING, judged("LIST-1", "fail", "fail"))])
+
+
+@pytest.mark.parametrize(("verdict", "remark"), [("pass", " The race did not show in this run."), ("fail", "")])
+def test_a_known_race_is_a_finding_whether_or_not_it_showed(shipped_baseline, verdict, remark):
+    shipped_baseline.write_text('known.LIST-1 = {reason="Defect: a race.", checks=["Scenario 1"], intermittent=true}')
+    page = render([report(PASSING, judged("LIST-1", verdict))])
+    assert "| store@1.2 | 1/1 | 0/1 |" in page and f"Defect: a race.{remark}\\\n" in page
 
 
 @pytest.mark.parametrize("made", [*RED.values(), report(PASSING, shard=(1, 2))])

@@ -27,7 +27,8 @@ implementation has no such operation, so the counts show how much of the spec ap
 This page is generated from reports, by `python -m sessionspec.reports.implementations REPORT...`."""
 
 LEGEND = """\
-A cell counts the requirements that pass, out of those that were judged. A dash means that none was."""
+A cell counts the requirements that pass, out of those that were judged. A dash means that none was.
+A known race never counts as a pass, even in a run where it did not show."""
 
 
 def render(reports: Sequence[Report]) -> str:
@@ -69,11 +70,14 @@ def _as_known(requirement: Judged, entry: Known) -> Judged:
         check.model_copy(update={"verdict": "known"}) if check.verdict == "fail" and entry.covers(check) else check
         for check in requirement.checks
     ]
+    verdict, reason = first_of(check.verdict for check in checks), entry.reason
+    if verdict == "pass" and entry.intermittent and entry.checks:
+        verdict, reason = "known", f"{reason} The race did not show in this run."
     return requirement.model_copy(
         update={
             "checks": checks,
-            "verdict": first_of(check.verdict for check in checks),
-            "known": entry.reason,
+            "verdict": verdict,
+            "known": reason,
             "may_go_unexercised": True,
             "rerun": f"{requirement.rerun.replace(' --no-baseline', '')} --no-baseline",
         }
