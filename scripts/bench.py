@@ -72,9 +72,10 @@ def jobs() -> str:
 
 
 def quick() -> str:
-    runs = [measure("reference", "--quick") for _ in range(3)]
-    ours = statistics.median(run.seconds for run in runs) / runs[0].report.check_counts["pass"]
-    theirs = statistics.median(_yardstick() for _ in range(3))
+    """The two sides take turns, since a machine's speed drifts within seconds."""
+    rounds = [(measure("reference", "--quick"), _yardstick()) for _ in range(15)]
+    ours = statistics.median(run.seconds / run.report.check_counts["pass"] for run, _ in rounds)
+    theirs = statistics.median(seconds for _, seconds in rounds)
     times = f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms"
     return f"a --quick scenario takes {ours / theirs:.1f} times a check of the yardstick ({times})"
 
