@@ -3,15 +3,15 @@
 from typing import Any
 
 from sessionspec.checks.conversation import next_turn
-from sessionspec.driver.lab import ambient_lab
+from sessionspec.driver.driver import ambient_driver
 from sessionspec.driver.world import World
-from sessionspec.engines.lenses import LENSES
+from sessionspec.engines.rechecks import RECHECKS
 from sessionspec.errors import NotExercised, Unsupported
-from sessionspec.spec.requirements import Tags
+from sessionspec.requirements import Tags
 
 
 def before_scenario(context: Any, scenario: Any) -> None:
-    context.world = World(ambient_lab())
+    context.world = World(ambient_driver())
     if lacking := context.world.declared.lacks(Tags.read(scenario.effective_tags, str(scenario.location)).needs):
         scenario.skip(f"needs {', '.join(lacking)}")
     context.world.take_stock()
@@ -23,9 +23,9 @@ def after_scenario(context: Any, scenario: Any) -> None:
     try:
         if scenario.status == "passed":
             next_turn(world)
-            for lens in (lens for lens in LENSES if world.claims and world.can(lens.needs)):
-                lens.prepare(world.rig)
-                lens.look(world)
+            for recheck in (recheck for recheck in RECHECKS if world.claims and world.can(recheck.needs)):
+                recheck.prepare(world.instance)
+                recheck.look(world)
         sound = not scenario.status.has_failed()
     except (NotExercised, Unsupported):
         sound = True

@@ -2,29 +2,29 @@
 
 import pytest
 
-from sessionspec.driver.facility import Facility, scratch_space
-from sessionspec.driver.rig import Rig
+from sessionspec.driver.instance import Instance
+from sessionspec.driver.resources import Resources, scratch_space
 from sessionspec.target.resolve import resolve
 
 
 @pytest.fixture(scope="module")
-def facility():
+def resources():
     with scratch_space() as scratch:
-        facility = Facility(scratch)
-        yield facility
-        facility.close()
+        resources = Resources(scratch)
+        yield resources
+        resources.close()
 
 
 @pytest.fixture
-def bridge(facility, tmp_path):
+def bridge(resources, tmp_path):
     rigs = []
 
     def start(text):
         (tmp_path / "target.toml").write_text(text)
-        rigs.append(Rig(facility, resolve(str(tmp_path / "target.toml"))))
+        rigs.append(Instance(resources, resolve(str(tmp_path / "target.toml"))))
         rigs[-1].process()
         return rigs[-1]
 
     yield start
-    for rig in rigs:
-        rig.close()
+    for instance in rigs:
+        instance.close()

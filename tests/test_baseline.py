@@ -5,15 +5,15 @@ import pytest
 from running import sessionspec
 from sessionspec.baseline.file import read_baseline
 from sessionspec.baseline.update import update
-from sessionspec.driver.lab import Profile
+from sessionspec.driver.driver import Profile
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import Declaration, Traits
 from sessionspec.reports.model import Check
+from sessionspec.requirements import Item, Requirement
 from sessionspec.runner import plan
 from sessionspec.runner.run import Run
 from sessionspec.runner.settings import Settings
 from sessionspec.spec.catalogue import Catalogue
-from sessionspec.spec.requirements import Item, Requirement
 from sessionspec.target.resolve import resolve
 from sessionspec.vocabulary import Reach
 

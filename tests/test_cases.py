@@ -25,7 +25,7 @@ def has(world: World, session: Session, count: int):
 
 @claim("the first process still runs")
 def first_process(world):
-    vars(world).setdefault("first", world.rig.process())
+    vars(world).setdefault("first", world.instance.process())
     assert world.first.alive, "it has ended"
 
 @check("the trigger is missed")
@@ -194,8 +194,8 @@ def test_examples_can_be_marked_on_their_own(ran):
 
 def test_an_own_claim_is_made_again_from_elsewhere(ran):
     assert {check["name"]: check["verdict"] for check in checks_of(ran, "MINE-1")} == {
-        f"Case @mine-1{lens}": "pass"
-        for lens in ("", " [from a second process]", " [after a kill]", " [after a restart]")
+        f"Case @mine-1{recheck}": "pass"
+        for recheck in ("", " [from a second process]", " [after a kill]", " [after a restart]")
     }
 
 

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from running import ROOT, sessionspec
-from sessionspec.spec.requirements import SPEC_VERSION
+from sessionspec.requirements import SPEC_VERSION
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 
 from sessionspec.model import markers
 from sessionspec.model.markers import Kind
-from sessionspec.model.script import Action, Cue, Script
+from sessionspec.model.script import Action, Injection, Script
 from sessionspec.model.server import ModelServer
 
 
@@ -62,8 +62,8 @@ def test_a_side_request_names_every_marker_that_it_was_given(model, side):
     assert markers.find(summary) == markers.Found((model.script.requests[0].answer,), (model.marker,))
 
 
-def test_a_cue_fires_once_on_its_own_turn(model):
-    model.script.cue(Cue(Action.OVERFLOW, [model.marker]))
+def test_a_injection_fires_once_on_its_own_turn(model):
+    model.script.inject(Injection(Action.OVERFLOW, [model.marker]))
     assert model.chat(model.marker, model="summary")[0] == 200
     assert model.chat(model.marker, "a reply", "a later turn")[0] == 200
     assert model.request("POST", "/conversations", {"items": [{"role": "user", "content": model.marker}]})[0] == 200
@@ -73,7 +73,7 @@ def test_a_cue_fires_once_on_its_own_turn(model):
 
 
 def test_huge_usage_is_repeated_for_the_summary_of_that_conversation(model):
-    model.script.cue(Cue(Action.USAGE, [model.marker]))
+    model.script.inject(Injection(Action.USAGE, [model.marker]))
     answer = model.chat(model.marker)
     summary = model.chat(model.marker, content(answer), model="summary")
     later = model.chat(content(summary))
@@ -81,7 +81,7 @@ def test_huge_usage_is_repeated_for_the_summary_of_that_conversation(model):
 
 
 def test_a_gate_holds_one_request_while_others_pass(model):
-    gate = model.script.cue(Cue(Action.HOLD, [model.marker]))
+    gate = model.script.inject(Injection(Action.HOLD, [model.marker]))
     with ThreadPoolExecutor() as pool:
         held = pool.submit(model.chat, model.marker)
         gate.fired.wait()

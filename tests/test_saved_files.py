@@ -9,7 +9,7 @@ import running
 from running import ROOT
 from sessionspec.baseline.file import read_baseline
 from sessionspec.errors import SetupError
-from sessionspec.target.launch import Site
+from sessionspec.target.launch import Sandbox
 from sessionspec.target.resolve import resolve
 from warm import sessionspec
 
@@ -73,9 +73,9 @@ def test_a_mistake_in_a_target_file_is_named_with_the_file(tmp_path, text, compl
     path = tmp_path / "mine.toml"
     save_as_on_windows(path, text)
     with pytest.raises(SetupError) as raised:
-        site = Site(resolve(str(path)), tmp_path / "site", "model", tmp_path)
-        site.lay_out()
-        assert site.env
+        sandbox = Sandbox(resolve(str(path)), tmp_path / "sandbox", "model", tmp_path)
+        sandbox.lay_out()
+        assert sandbox.env
     assert str(raised.value).startswith(str(path))
     assert complaint in str(raised.value)
 

@@ -5,8 +5,8 @@ import pytest
 from running import ROOT
 from sessionspec import vocabulary
 from sessionspec.errors import SetupError
+from sessionspec.requirements import AREAS, area_of
 from sessionspec.spec import catalogue, page
-from sessionspec.spec.requirements import AREAS, area_of
 from sessionspec_reference.mutants import FAULTS
 
 FOUNDING = {"CREATE", "EXPORT", "BACKEND", "ROTATE", "INTERNAL"}
@@ -56,7 +56,7 @@ def test_every_shipped_step_is_used_by_a_shipped_scenario(spec):
     scenarios = (item.body for item in spec.items if item.engine == "behave")
     used = {step.template for each in scenarios for step in vocabulary.steps_in(s.name for s in each.all_steps)}
     shipped = {step.template for step in vocabulary.steps() if step.function.__module__.startswith("sessionspec.")}
-    # Scenarios get this one from the lenses.
+    # Scenarios get this one from the rechecks.
     assert shipped - used == {"the next turn bears that out"}
 
 

@@ -26,6 +26,9 @@ class Unsupported(Exception):
 class Violation(AssertionError):
     """The implementation broke the spec: the verdict `fail`."""
 
+    kind = "other"
+    """What sort of harm it is, in a word or two. A baseline records it, so that a worse failure is a new one."""
+
     def __init__(self, message: str, expected: Sequence[str] = (), observed: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.message = message
@@ -39,6 +42,8 @@ class Violation(AssertionError):
 class Stalled(Violation):
     """A call missed its deadline while the adapter still answered `ping`."""
 
+    kind = "stalled"
+
 
 class Stray(Violation):
     """The list has a session that nobody accounts for. On a shared store, any scenario may have caused that."""
@@ -46,6 +51,8 @@ class Stray(Violation):
 
 class CallFailed(Violation):
     """The implementation answered with an error. It is a violation unless the check in hand allows it."""
+
+    kind = "call failed"
 
 
 class NotFound(CallFailed):

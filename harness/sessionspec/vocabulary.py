@@ -19,7 +19,7 @@ from sessionspec.text import did_you_mean
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # A `{parameter}`, or the optional plural `(s)`.
-SLOT = re.compile(r"\{(\w+)\}|\(s\)")
+PARAMETER = re.compile(r"\{(\w+)\}|\(s\)")
 
 
 class Role(Enum):
@@ -59,9 +59,9 @@ class Step:
 
     @functools.cached_property
     def pattern(self) -> re.Pattern[str]:
-        literals = [re.escape(literal) for literal in SLOT.split(self.template)[::2]]
-        slots = [f"(?P<{name}>{self.regex(name)})" if name else "s?" for name in SLOT.findall(self.template)]
-        return re.compile("".join(literal + slot for literal, slot in zip(literals, [*slots, ""], strict=True)))
+        literals = [re.escape(literal) for literal in PARAMETER.split(self.template)[::2]]
+        groups = [f"(?P<{name}>{self.regex(name)})" if name else "s?" for name in PARAMETER.findall(self.template)]
+        return re.compile("".join(literal + group for literal, group in zip(literals, [*groups, ""], strict=True)))
 
     def run(self, world: World, words: dict[str, str]) -> None:
         world.need(*self.needs)

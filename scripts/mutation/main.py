@@ -14,18 +14,18 @@ from pathlib import Path
 from mutations import Line, Mutation, applied, mutations_of, trace
 
 from sessionspec import checks
-from sessionspec.driver.lab import Lab, Profile
+from sessionspec.driver.driver import Driver, Profile
 from sessionspec.engines import gherkin
-from sessionspec.engines.lenses import Viewing
+from sessionspec.engines.rechecks import Batch
 from sessionspec.errors import Unsupported, Violation
 from sessionspec.process.clock import BusyClock
+from sessionspec.requirements import Item
 from sessionspec.runner import plan
 from sessionspec.runner.job import Job
 from sessionspec.runner.pool import Pool
 from sessionspec.runner.run import jobs
 from sessionspec.runner.settings import default_jobs
 from sessionspec.spec import catalogue
-from sessionspec.spec.requirements import Item
 from sessionspec.target.file import Adapter
 from sessionspec.target.resolve import REFERENCE, Target, resolve, with_mutant
 from sessionspec_reference.mutants import FAULTS
@@ -50,7 +50,7 @@ class Witness:
 Trial = tuple[Mutation, list[Witness]]
 
 
-class HastyLab(Lab):
+class HastyDriver(Driver):
     """Calls off every check after the first that neither passes nor is unsupported."""
 
     violated = False
@@ -60,11 +60,13 @@ class HastyLab(Lab):
             self.fatal, self.violated = repr(error), isinstance(error, Violation)
 
 
-def play(job: Job, witness: Witness, *, lenses: bool = True) -> HastyLab:
-    lab = HastyLab(job.facility, witness.target, witness.profile)
-    Viewing(lab, gherkin.play, seed=0).run([CATALOGUE.items[place] for place in witness.places], with_lenses=lenses)
-    lab.discard()
-    return lab
+def play(job: Job, witness: Witness, *, rechecks: bool = True) -> HastyDriver:
+    driver = HastyDriver(job.resources, witness.target, witness.profile)
+    Batch(driver, gherkin.play, seed=0).run(
+        [CATALOGUE.items[place] for place in witness.places], with_rechecks=rechecks
+    )
+    driver.discard()
+    return driver
 
 
 def places_of(items: Iterable[Item]) -> tuple[int, ...]:
@@ -73,9 +75,9 @@ def places_of(items: Iterable[Item]) -> tuple[int, ...]:
 
 def watch_reference(job: Job, witness: Witness) -> Witness:
     with tempfile.NamedTemporaryFile("r") as noted:
-        lab = play(job, dataclasses.replace(witness, target=MUTABLE.with_options(lines=noted.name)), lenses=False)
+        driver = play(job, dataclasses.replace(witness, target=MUTABLE.with_options(lines=noted.name)), rechecks=False)
         lines = frozenset((module, int(number)) for module, number in map(str.split, noted))
-    return dataclasses.replace(witness, lines=frozenset() if lab.fatal else lines)
+    return dataclasses.replace(witness, lines=frozenset() if driver.fatal else lines)
 
 
 def kill_in_reference(job: Job, trial: Trial) -> bool:

@@ -11,7 +11,7 @@ from sessionspec.driver.world import World
 from sessionspec.errors import Failed, NotExercised, Unsupported, Violation
 from sessionspec.model import markers
 from sessionspec.model.messages import Message
-from sessionspec.model.script import Action, Cue
+from sessionspec.model.script import Action, Injection
 from sessionspec.vocabulary import action
 
 
@@ -22,7 +22,7 @@ def create_without_backend(world: World, name: str) -> None:
     if world.traits.binding != "late":
         raise Unsupported("a late binding")
     session = Session(name)
-    with world.cued(Cue(Action.HOLD, path=MINTING)) as gate:
+    with world.injecting(Injection(Action.HOLD, path=MINTING)) as gate:
         call = begin_create(world, session)
         if world.reach_gate(gate, call) and not world.wait_for(call.done.is_set):
             raise Violation("the binding is declared late, but create waits for the backend")
@@ -36,9 +36,9 @@ def first_turn_without_record(world: World, session: Session) -> None:
     if world.traits.binding == "eager":
         raise Unsupported("a late binding")
     turn = Turn(world, session)
-    with world.cued(Cue(Action.REJECT, path=MINTING)) as cue:
+    with world.injecting(Injection(Action.REJECT, path=MINTING)) as injection:
         turn.begin().finish(may_fail=True)
-        if not world.wait_for(cue.fired.is_set, world.rig.deadlines.call):
+        if not world.wait_for(injection.fired.is_set, world.instance.deadlines.call):
             raise NotExercised("the backend was never asked for a record")
     turn.entry.traced = False
 
@@ -50,7 +50,7 @@ def turn_after_loss(world: World, session: Session) -> None:
     reports_backend(world, session)
     if session.backend == session.id:
         raise Unsupported("an id apart from the backend's")
-    script = world.rig.script
+    script = world.instance.script
     lost = _markers(script.conversations.pop(session.backend or "", []))
     turn = Turn(world, session)
     if turn.begin().finish(may_fail=True):
@@ -71,10 +71,10 @@ def turn_with_failing_backend(world: World, session: Session) -> None:
     if session.backend is None:
         reports_backend(world, session)
     acknowledged = False
-    with world.cued(Cue(Action.REJECT, path=f"{MINTING}/.+")) as cue:
+    with world.injecting(Injection(Action.REJECT, path=f"{MINTING}/.+")) as injection:
         with contextlib.suppress(Failed):  # after a restart, it may be the open that resumes
             acknowledged = Turn(world, session).begin().finish(may_fail=True)
-        if not world.wait_for(cue.fired.is_set):
+        if not world.wait_for(injection.fired.is_set):
             raise NotExercised("the turn did not call the backend")
     if not acknowledged:
         session.unbind()

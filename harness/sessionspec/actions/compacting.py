@@ -6,10 +6,10 @@ from typing import Literal
 from sessionspec.checks.conversation import dropped_from
 from sessionspec.driver import views
 from sessionspec.driver.ledger import Fate, Handle, Session
-from sessionspec.driver.turn import cued_turn, note_compaction, take_turn
+from sessionspec.driver.turn import injecting_turn, note_compaction, take_turn
 from sessionspec.driver.world import World
 from sessionspec.errors import CallFailed, NotExercised, Stalled, Unsupported
-from sessionspec.model.script import Action, Cue, Request
+from sessionspec.model.script import Action, Injection, Request
 from sessionspec.protocol.connection import Call
 from sessionspec.protocol.declaration import Declaration
 from sessionspec.vocabulary import action
@@ -47,7 +47,7 @@ def finish_compact(world: World, session: Session, handle: Handle, call: Call, s
 
 
 def request_compaction(world: World, session: Session) -> list[str]:
-    handle, since = world.handle(session, current=True), len(world.rig.script.requests)
+    handle, since = world.handle(session, current=True), len(world.instance.script.requests)
     try:
         return finish_compact(world, session, handle, world.begin("compact", handle=handle), since)
     except CallFailed as error:
@@ -93,12 +93,12 @@ def _believe(world: World, session: Session, summary: str, request: Request | No
 @action('"{session}" is compacted {trigger}, without stalling', COMPACTS)
 def compact_without_stalling(world: World, session: Session, trigger: Trigger) -> None:
     require_trigger(world, trigger)
-    since = len(world.rig.script.requests)
+    since = len(world.instance.script.requests)
     if trigger == "on request":
         request_compaction(world, session)
         prove(world, session, since)
         return
-    turn = cued_turn(world, session, AUTOMATIC[trigger][1])
+    turn = injecting_turn(world, session, AUTOMATIC[trigger][1])
     note_compaction(session, world.requests(since))
     if turn.entry.fate is not Fate.ACKNOWLEDGED:
         raise NotExercised(f"the turn that was to compact failed: {turn.failure or 'it got no reply'}")
@@ -146,16 +146,16 @@ def compact_again(world: World, session: Session) -> None:
 @action('a compaction of "{session}" gets no summary from the model', "compact")
 def compaction_fails(world: World, session: Session) -> None:
     world.settle()
-    with world.cued(Cue(Action.REJECT, session.markers, side=True)) as cue:
+    with world.injecting(Injection(Action.REJECT, session.markers, side=True)) as injection:
         compact_again(world, session)
-    if not cue.fired.is_set():
+    if not injection.fired.is_set():
         raise NotExercised("no summary was asked for")
 
 
 @action('"{session}" is compacted through its first handle, unless that is refused', "compact")
 def compact_through_old_handle(world: World, session: Session) -> None:
     """That handle may not have seen what others wrote."""
-    handle, since = world.handle(session), len(world.rig.script.requests)
+    handle, since = world.handle(session), len(world.instance.script.requests)
     with contextlib.suppress(CallFailed):
         finish_compact(world, session, handle, world.begin("compact", handle=handle), since)
     session.summary = None

@@ -134,7 +134,7 @@ def create_again(world: World, what: Literal["the id", "a padded twin of the id"
                 world.adopt(session, call)
         if answered not in (session.id, None) and what != "a padded twin of the id":
             raise Violation(f"a create with {what} of {session.name} ({session.id}) made a second session, {answered}")
-        world.rig.known_ids.update([answered] if answered else [])
+        world.instance.known_ids.update([answered] if answered else [])
     session.written()
 
 
@@ -159,7 +159,7 @@ def twins(world: World, first: str, second: str, fields: Literal["ids", "keys"],
         world.add(Session(name, refused=True))
         with contextlib.suppress(CallFailed):
             # To answer with the other's id is to say openly that it is taken.
-            if fields == "keys" or call.result()["id"] not in world.rig.known_ids:
+            if fields == "keys" or call.result()["id"] not in world.instance.known_ids:
                 finish_create(world, session, call)
                 session.refused = not Turn(world, session).begin().finish(may_fail=True)
     if world.sessions[first].refused:

@@ -38,13 +38,13 @@ def tear(world: World, part: Part, session: Session) -> None:
 def read_damaged(world: World, session: Session) -> None:
     """Each read may fail. The process then shuts down."""
     read_despite_errors(world, session.id)
-    world.rig.stop()
+    world.instance.stop()
 
 
 def files_of(world: World, session: Session) -> list[Path]:
-    site = world.rig.site
-    paths = [(site.store / name).resolve() for name in world.call("files", id=session.id)["paths"]]
-    for path in (path for path in paths if not (path.is_relative_to(site.root) and path.is_file())):
+    sandbox = world.instance.sandbox
+    paths = [(sandbox.store / name).resolve() for name in world.call("files", id=session.id)["paths"]]
+    for path in (path for path in paths if not (path.is_relative_to(sandbox.root) and path.is_file())):
         raise AdapterError(f"the adapter answered files with {path}, which is no file in the store or the scratch HOME")
     return paths
 

@@ -34,7 +34,7 @@ def finish_delete(session: Session, call: Call) -> None:
 def release(world: World, session: Session) -> None:
     handle = world.handle(session, current=True)
     world.call("release", handle=handle)
-    del session.handles[world.slot]
+    del session.handles[world.client]
     session.written()
 
 

@@ -13,27 +13,27 @@ from sessionspec.driver.world import MAIN, SECOND_PROCESS, World
 from sessionspec.errors import AdapterError, CallFailed, NotExercised
 from sessionspec.vocabulary import Reach, action
 
-SEATS = (MAIN, SECOND_PROCESS, "third process")
+WRITERS = (MAIN, SECOND_PROCESS, "third process")
 
 
 @action('two processes open a new store together, and make "{first}" and "{second}"', "shared", Reach.STORE)
 def open_together(world: World, first: str, second: str) -> None:
     """On 8 new stores in a row, or 2 on a slow target. Each session takes a turn."""
-    for _ in range(2 if world.lab.profile.is_slow else 8):
+    for _ in range(2 if world.driver.profile.is_slow else 8):
         replace_store(world)
-        world.rig.start(*SEATS[:2])
-        sessions = dict(zip(SEATS, (Session(first), Session(second)), strict=False))
+        world.instance.start(*WRITERS[:2])
+        sessions = dict(zip(WRITERS, (Session(first), Session(second)), strict=False))
         calls, turns = {}, []
-        for seat, session in sessions.items():
-            with world.acting_in(seat):
-                calls[seat] = begin_create(world, session)
-        for seat, session in sessions.items():
-            with world.acting_in(seat):
-                turns.append(Turn(world, finish_create(world, session, calls[seat])).begin())
+        for name, session in sessions.items():
+            with world.acting_in(name):
+                calls[name] = begin_create(world, session)
+        for name, session in sessions.items():
+            with world.acting_in(name):
+                turns.append(Turn(world, finish_create(world, session, calls[name])).begin())
         for turn in turns:
             turn.finish()
-        for seat, session in sessions.items() if world.can("history") else ():
-            with world.acting_in(seat):
+        for name, session in sessions.items() if world.can("history") else ():
+            with world.acting_in(name):
                 holds_conversation(world, session)
 
 
@@ -44,36 +44,36 @@ def load(world: World, first: str, second: str) -> None:
     for session in sessions:
         take_turn(world, session)
     kill(world)
-    seats = SEATS if world.can("shared") else SEATS[:1]
-    lives = 2 if world.lab.profile.is_slow else 4
-    with ThreadPoolExecutor(len(seats)) as writers:
-        for writer in [writers.submit(_write, world, seat, sessions, lives) for seat in seats]:
+    names = WRITERS if world.can("shared") else WRITERS[:1]
+    lives = 2 if world.driver.profile.is_slow else 4
+    with ThreadPoolExecutor(len(names)) as writers:
+        for writer in [writers.submit(_write, world, name, sessions, lives) for name in names]:
             writer.result()
     kill(world)
     if not any(len(session.acknowledged) > 1 for session in sessions):
         raise NotExercised("no turn was acknowledged under load")
 
 
-def _write(world: World, seat: str, sessions: list[Session], lives: int) -> None:
-    dice = random.Random(f"{world.seed} {seat}")
+def _write(world: World, name: str, sessions: list[Session], lives: int) -> None:
+    dice = random.Random(f"{world.seed} {name}")
     for _ in range(lives):
-        process, handles = world.rig.process(seat), dict[Session, Handle]()
+        process, handles = world.instance.process(name), dict[Session, Handle]()
         plan = [dice.choice(sessions) for _ in range(dice.randint(2, 6))]
-        moment = dice.random() * 1.5 * world.lab.profile.turn_seconds
+        moment = dice.random() * 1.5 * world.driver.profile.turn_seconds
         for number, session in enumerate(plan, 1):
             with contextlib.suppress(CallFailed):
                 if session not in handles:
-                    opened = world.rig.begin(process, "open", **session.addresses[0]).result()
+                    opened = world.instance.begin(process, "open", **session.addresses[0]).result()
                     handles[session] = Handle(process, opened["handle"], -1)
                 turn = Turn(world, session, handle=handles[session])
-                turn.entry.writer = seat
+                turn.entry.writer = name
                 turn.begin()
                 if number == len(plan):
                     turn.call.done.wait(moment)
-                    world.rig.kill(seat)
+                    world.instance.kill(name)
                 if not _ended_well(turn, killed=number == len(plan)):
                     del handles[session]
-        world.rig.kill(seat)
+        world.instance.kill(name)
 
 
 def _ended_well(turn: Turn, killed: bool) -> bool:

@@ -11,11 +11,11 @@ from sessionspec.actions.reading import take_note
 from sessionspec.checks.internal import note_boilerplate
 from sessionspec.driver import views
 from sessionspec.driver.ledger import Entry, Fate, Session
-from sessionspec.driver.turn import Turn, cued_turn, new_entry, note_compaction
+from sessionspec.driver.turn import Turn, injecting_turn, new_entry, note_compaction
 from sessionspec.driver.world import Sending, World
 from sessionspec.errors import CallFailed, Failed, NotExercised, Refused, Unsupported
 from sessionspec.model.markers import Kind, mint
-from sessionspec.model.script import Action, Cue
+from sessionspec.model.script import Action, Injection
 from sessionspec.protocol.connection import Call
 from sessionspec.target.placeholders import expand
 from sessionspec.vocabulary import action
@@ -66,7 +66,7 @@ def send(world: World, sender: Session, recipient: Session) -> None:
         delivery = _begin_send(world, sender, recipient, entry).result().get("delivery")
     else:
         words = {"text": entry.text, "key": recipient.key or "", "id": recipient.id or ""}
-        turn = cued_turn(world, sender, Action.TOOL, expand(world.traits.send_tool, words))
+        turn = injecting_turn(world, sender, Action.TOOL, expand(world.traits.send_tool, words))
         if turn.failure:
             raise NotExercised(f"the turn that was to send failed: {turn.failure}")
     _await_arrival(world, Sending(sender, recipient, entry, delivery))
@@ -91,10 +91,10 @@ def send_to_busy(world: World, sender: Session, recipient: Session) -> None:
 def send_to_failing(world: World, sender: Session, recipient: Session) -> None:
     """The send itself may fail."""
     entry, world.sending = _prepare(world, sender, recipient), None
-    with world.cued(Cue(Action.REJECT, [entry.marker])) as cue, contextlib.suppress(Failed):
+    with world.injecting(Injection(Action.REJECT, [entry.marker])) as injection, contextlib.suppress(Failed):
         delivery = _begin_send(world, sender, recipient, entry).result().get("delivery")
         _await_arrival(world, Sending(sender, recipient, entry, delivery))
-    if not cue.fired.is_set():
+    if not injection.fired.is_set():
         raise NotExercised("the recipient never asked the model")
     entry.fate = Fate.UNSURE
 
@@ -105,11 +105,11 @@ def _spawn(world: World, parent: Session, mode: Mode, child: Session, trouble: A
     child.scope = parent.scope
     entry = _prepare(world, parent, child)
     params = {"text": entry.text, "mode": mode.replace("-", ""), **({"key": child.key} if child.key else {})}
-    with world.cued(Cue(trouble, [entry.marker])) if trouble else contextlib.nullcontext() as cue:
+    with world.injecting(Injection(trouble, [entry.marker])) if trouble else contextlib.nullcontext() as injection:
         result = world.call("spawn", handle=world.handle(parent, current=True), **params)
         require_own_id(world, child, result["id"] or views.locate(world, child, None))
         _await_arrival(world, Sending(parent, world.add(child), entry, result.get("delivery")))
-    if cue and not cue.fired.is_set():
+    if injection and not injection.fired.is_set():
         raise NotExercised("the child never asked the model")
     if trouble:
         entry.fate = Fate.UNSURE
@@ -148,8 +148,8 @@ def _run_in_background(world: World, session: Session, trouble: Action | None = 
     session.has_peers = True
     handle, marker = world.handle(session, current=True), mint(Kind.BACKGROUND)
     # A run with a prompt of its own, in place of this text, is known by the conversation that it sends.
-    signs, since = {marker, *session.markers}, len(world.rig.script.requests)
-    with world.cued(Cue(trouble, signs, in_context=True)) if trouble else contextlib.nullcontext():
+    signs, since = {marker, *session.markers}, len(world.instance.script.requests)
+    with world.injecting(Injection(trouble, signs, in_context=True)) if trouble else contextlib.nullcontext():
         result = world.call("background", handle=handle, text=f"{marker} Check whether anything needs attention.")
         world.settle()
     if world.can("model") and all(each.side or signs.isdisjoint(each.markers) for each in world.requests(since)):
@@ -165,7 +165,7 @@ def background(world: World, session: Session) -> None:
 @action('"{session}" is compacted {trigger} in a background run', "background autocompact")
 def background_compaction(world: World, session: Session, trigger: Literal["by an overflow", "by huge usage"]) -> None:
     require_trigger(world, trigger)
-    since = len(world.rig.script.requests)
+    since = len(world.instance.script.requests)
     try:
         _run_in_background(world, session, AUTOMATIC[trigger][1])
     except CallFailed as error:

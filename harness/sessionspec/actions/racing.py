@@ -12,7 +12,7 @@ from sessionspec.driver.ledger import Fate, Handle, Session
 from sessionspec.driver.turn import Turn, note_compaction
 from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, NeverStored, World
 from sessionspec.errors import CallFailed, NotExercised, Refused, Unsupported, Violation
-from sessionspec.model.script import Action, Cue
+from sessionspec.model.script import Action, Injection
 from sessionspec.protocol.connection import Call
 from sessionspec.vocabulary import Reach, action
 
@@ -21,18 +21,18 @@ TRIES_WITHOUT_A_GATE = 10
 
 
 @contextlib.contextmanager
-def held(world: World, turn: Turn, gate: Cue | None = None) -> Iterator[None]:
+def held(world: World, turn: Turn, gate: Injection | None = None) -> Iterator[None]:
     """Begins a turn, and keeps it running until the block ends. A plain store's turn cannot be held."""
-    with world.cued(gate or turn.cue(Action.HOLD)) as cue:
+    with world.injecting(gate or turn.injection(Action.HOLD)) as injection:
         turn.begin()
-        if (gate or world.can("model")) and not world.reach_gate(cue, turn.call):
+        if (gate or world.can("model")) and not world.reach_gate(injection, turn.call):
             turn.finish()
-            if not world.wait_for(cue.fired.is_set):
+            if not world.wait_for(injection.fired.is_set):
                 raise NotExercised(f"{turn.entry.label} never reached the gate")
         yield
 
 
-def overlap(world: World, session: Session, other: Callable[[], Handle], gate: Cue | None = None) -> None:
+def overlap(world: World, session: Session, other: Callable[[], Handle], gate: Injection | None = None) -> None:
     """Of the two turns, one may be refused or fail."""
     for _ in range(1 if gate or world.can("model") else TRIES_WITHOUT_A_GATE):
         first = Turn(world, session, handle=world.handle(session, current=world.can("open")))
@@ -49,11 +49,11 @@ def overlap(world: World, session: Session, other: Callable[[], Handle], gate: C
 
 def _let_bind(world: World, turn: Turn) -> None:
     """A late binding goes on after its turn has been acknowledged."""
-    world.wait_for(lambda: turn.entry.marker in world.rig.script.homes)
+    world.wait_for(lambda: turn.entry.marker in world.instance.script.homes)
 
 
-def _current_handle(world: World, session: Session, slot: str) -> Handle:
-    with world.acting_in(slot):
+def _current_handle(world: World, session: Session, client: str) -> Handle:
+    with world.acting_in(client):
         return world.handle(session, current=True)
 
 
@@ -89,9 +89,9 @@ def overlap_in_two_processes_while_binding(world: World, session: Session) -> No
         raise Unsupported("a session that opens before its first turn") from None
 
 
-def _minting_gate(world: World) -> Cue | None:
+def _minting_gate(world: World) -> Injection | None:
     """None where the first turn does not ask the scripted backend for a record."""
-    return None if world.can("witness") or world.traits.binding == "eager" else Cue(Action.HOLD, path=MINTING)
+    return None if world.can("witness") or world.traits.binding == "eager" else Injection(Action.HOLD, path=MINTING)
 
 
 @action('sessions "{first}" and "{second}" start together')
@@ -113,7 +113,7 @@ def start_together(world: World, first: str, second: str) -> None:
 @contextlib.contextmanager
 def held_compaction(world: World, session: Session, handle: Handle) -> Iterator[Call]:
     world.settle()
-    with world.cued(Cue(Action.HOLD, session.markers, side=True)) as gate:
+    with world.injecting(Injection(Action.HOLD, session.markers, side=True)) as gate:
         call = world.begin("compact", handle=handle)
         if not world.reach_gate(gate, call):
             raise NotExercised("no summary was asked for")
@@ -123,7 +123,7 @@ def held_compaction(world: World, session: Session, handle: Handle) -> Iterator[
 @action('"{session}" takes a turn during its compaction', "compact")
 def turn_during_compaction(world: World, session: Session) -> None:
     """The turn may be refused, and the compaction may give way."""
-    handle, since = world.handle(session, current=True), len(world.rig.script.requests)
+    handle, since = world.handle(session, current=True), len(world.instance.script.requests)
     with held_compaction(world, session, handle) as call:
         turn = Turn(world, session, handle=handle).begin()
         world.let_run(turn.call)
@@ -137,7 +137,7 @@ def turn_during_compaction(world: World, session: Session) -> None:
 @action('"{session}" is compacted again and takes a turn during its compaction', "compact")
 def compaction_during_compaction(world: World, session: Session) -> None:
     """Each of the three may be refused, or wait for the others."""
-    handle, since = world.handle(session, current=True), len(world.rig.script.requests)
+    handle, since = world.handle(session, current=True), len(world.instance.script.requests)
     with held_compaction(world, session, handle) as first:
         world.let_run(second := world.begin("compact", handle=handle))
         turn = Turn(world, session, handle=handle).begin()

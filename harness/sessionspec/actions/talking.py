@@ -6,7 +6,7 @@ import time
 from typing import Literal
 
 from sessionspec.driver.ledger import Fate, Session
-from sessionspec.driver.turn import Turn, cued_turn, take_turn
+from sessionspec.driver.turn import Turn, injecting_turn, take_turn
 from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, World
 from sessionspec.errors import NotExercised, NotFound, Refused
 from sessionspec.model.script import Action
@@ -50,7 +50,7 @@ def long_conversation(world: World, session: Session) -> None:
 @action('"{session}" takes a turn with {oddity}')
 def odd_turn(world: World, session: Session, oddity: Oddity) -> None:
     """A lone surrogate or a great length may be refused."""
-    body = ODD_TEXT.get(oddity) or _numbered_lines(min(LARGE, world.rig.script.context or LARGE))
+    body = ODD_TEXT.get(oddity) or _numbered_lines(min(LARGE, world.instance.script.context or LARGE))
     odd = Turn(world, session, body, world.handle(session, current=True))
     odd.begin().finish(may_fail=oddity in ("a lone surrogate", "a great length"))
 
@@ -105,19 +105,19 @@ def troubled_turn(
 ) -> None:
     """The turn may fail."""
     actions = {"fails once": Action.FAIL, "rejects it": Action.REJECT, "stops for length": Action.LENGTH}
-    troubled = cued_turn(world, session, actions[trouble])
+    troubled = injecting_turn(world, session, actions[trouble])
     troubled.entry.reply_due &= trouble != "stops for length"
 
 
 def tool_call(world: World) -> Json:
     assert world.traits.tool
-    call: Json = expand(world.traits.tool, {"url": world.rig.site.model + TOOL_PATH})
+    call: Json = expand(world.traits.tool, {"url": world.instance.sandbox.model + TOOL_PATH})
     return call
 
 
 @action('"{session}" takes a turn that calls a tool', "model tools")
 def turn_with_tool(world: World, session: Session) -> None:
-    taken = cued_turn(world, session, Action.TOOL, tool_call(world))
+    taken = injecting_turn(world, session, Action.TOOL, tool_call(world))
     if taken.failure:
         raise taken.failure
     if not any(message.answers_call for request in taken.requests for message in request.messages):

@@ -22,17 +22,17 @@ def _records(world: World, session: Session) -> list[str]:
     if world.can("witness"):
         witnessed = world.call("witness", handle=world.handle(session))["backend"]
         return [witnessed] if witnessed else []
-    homes = world.rig.script.homes
+    homes = world.instance.script.homes
     return list({homes[entry.marker]: None for entry in session.entries if entry.traced and entry.marker in homes})
 
 
 def _await_record(world: World, session: Session) -> str | None:
     """The one backend id that the session must report. None if it has had no turn that must have made one."""
     due = [entry.marker for entry in session.acknowledged if entry.traced]
-    if due and not world.wait_for(lambda: session.backend or _records(world, session), world.rig.deadlines.call):
+    if due and not world.wait_for(lambda: session.backend or _records(world, session), world.instance.deadlines.call):
         raise Violation(f"the adapter declares a backend, but none has a record of any turn of {session.name}")
     if not world.can("witness"):
-        world.wait_for(lambda: all(marker in world.rig.script.homes for marker in due[-2:]))
+        world.wait_for(lambda: all(marker in world.instance.script.homes for marker in due[-2:]))
     records = list(dict.fromkeys([*filter(None, [session.backend]), *_records(world, session)]))
     if len(records) > 1:
         raise Violation(f"{session.name} is split across {len(records)} backend conversations", records[:1], records)
@@ -48,7 +48,7 @@ def await_binding(world: World, session: Session) -> None:
     if not (world.can("backend") and world.can("info|get|list")) or session.backend:
         return
     if any(entry.traced for entry in session.acknowledged):
-        world.wait_for(lambda: _records(world, session), world.rig.deadlines.call)
+        world.wait_for(lambda: _records(world, session), world.instance.deadlines.call)
     records = _records(world, session)
     if records and world.wait_for(lambda: records[0] in _reported(views.infos(world, session)).values()):
         session.backend = records[0]
@@ -75,8 +75,8 @@ def reports_backend(world: World, session: Session) -> None:
 
 
 def _after_next_turn(world: World, session: Session, _: Request | None) -> None:
-    latest, homes = session.entries[-1], world.rig.script.homes
-    if not (world.can("witness") or world.wait_for(lambda: latest.marker in homes, world.rig.deadlines.call)):
+    latest, homes = session.entries[-1], world.instance.script.homes
+    if not (world.can("witness") or world.wait_for(lambda: latest.marker in homes, world.instance.deadlines.call)):
         raise Violation(f"{latest.label} was acknowledged, but reached no backend conversation")
     reports_backend(world, session)
 
@@ -85,13 +85,13 @@ def _require_nothing_made_up(world: World, session: Session) -> None:
     for view, backend in _reported(views.infos(world, session)).items():
         if backend is None:
             continue
-        if backend not in (_records(world, session) if world.can("witness") else world.rig.script.minted):
+        if backend not in (_records(world, session) if world.can("witness") else world.instance.script.minted):
             raise Violation(f"{view} reports the backend id {backend} for {session.name}, which the backend never made")
         _require_unshared(world, session, backend)
 
 
 def _require_unshared(world: World, session: Session, backend: str) -> None:
-    homes = world.rig.script.homes
+    homes = world.instance.script.homes
     if any(homes.get(entry.marker) == backend for entry in session.forgotten):
         raise Violation(f"{session.name} is still bound to {backend}, from before the reset")
     for other in (other for other in world.sessions.values() if other is not session):
@@ -116,7 +116,7 @@ def release_reports(world: World, session: Session) -> None:
     record = _await_record(world, session)
     world.settle()
     reported = world.call("release", handle=world.handle(session)).get("backend")
-    del session.handles[world.slot]
+    del session.handles[world.client]
     session.written()
     if record and reported != record:
         complaint = f"the backend knows {session.name} as {record}, but release reports {reported or 'null'}"
@@ -137,7 +137,7 @@ def backend_not_adopted(world: World, session: Session) -> None:
 @check("the backend has no conversation that no session uses", "backend", Reach.STORE)
 def no_stray_conversations(world: World) -> None:
     require_scripted_backend(world)
-    script = world.rig.script
+    script = world.instance.script
     used = {_await_record(world, session) for session in world.sessions.values()}
 
     def none_left() -> None:

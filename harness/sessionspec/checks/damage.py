@@ -10,8 +10,8 @@ from sessionspec.vocabulary import check
 def stored_markers(world: World, session: Session) -> set[str]:
     if not world.can("files"):
         return set(markers.find(world.call("salvage", id=session.id)["data"]).direct)
-    site = world.rig.site
-    files = (path for folder in (site.store, site.home) for path in folder.rglob("*") if path.is_file())
+    sandbox = world.instance.sandbox
+    files = (path for folder in (sandbox.store, sandbox.home) for path in folder.rglob("*") if path.is_file())
     return {marker for path in files for marker in markers.find(path.read_text("latin-1")).direct}
 
 

@@ -41,7 +41,7 @@ def listed_once(world: World, session: Session) -> None:
 @claim("the list holds nothing else", "list")
 def no_strays(world: World) -> None:
     world.settle()
-    strays = [row for row in world.listing() if row["id"] and row["id"] not in world.rig.known_ids]
+    strays = [row for row in world.listing() if row["id"] and row["id"] not in world.instance.known_ids]
     nameless = [session for session in world.sessions.values() if session.id is None and not session.refused]
     if len(strays) > len(nameless):
         expected = [f"{session.id} ({name})" for name, session in world.sessions.items() if not session.deleted]

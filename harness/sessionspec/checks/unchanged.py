@@ -20,16 +20,16 @@ LONG_TEXT = 4096
 
 def look(world: World, session: Session) -> Note:
     """A session that is not open stays closed, so that what its first open does to the record can be seen."""
-    live = session.handles.get(world.slot)
+    live = session.handles.get(world.client)
     histories = _histories(world, session) if live and live.process.alive else {}
-    return Note(world.version, world.rig.process(), histories, *_record(world, session))
+    return Note(world.version, world.instance.process(), histories, *_record(world, session))
 
 
 def _histories(world: World, session: Session) -> dict[str, list[Message]]:
     if not world.can("history"):
         return {}
     histories = {"its handle": views.history(world, session)}
-    if world.can("open") and world.slot == MAIN:
+    if world.can("open") and world.client == MAIN:
         with world.acting_in(SECOND_HANDLE):
             histories["a second handle"] = views.history_through(world, world.open(session))
     return histories

@@ -6,7 +6,7 @@ from sessionspec.driver.world import World
 from sessionspec.errors import CallFailed, Failed, NotExercised, Violation
 from sessionspec.model import markers
 from sessionspec.model.markers import Kind
-from sessionspec.model.script import Action, Cue, Request
+from sessionspec.model.script import Action, Injection, Request
 
 # Agents don't compact a conversation that is shorter than its summary would be.
 FILLER = " ".join(["Please keep this note in mind, for a later question may depend on it."] * 7)
@@ -32,11 +32,11 @@ class Turn:
         self.world, self.session = world, session
         self.handle = handle or world.handle(session)
         self.entry = new_entry(session, body=body)
-        self.since = len(world.rig.script.requests)
+        self.since = len(world.instance.script.requests)
         self.failure: CallFailed | None = None
 
-    def cue(self, action: Action) -> Cue:
-        return Cue(action, [self.entry.marker])
+    def injection(self, action: Action) -> Injection:
+        return Injection(action, [self.entry.marker])
 
     def begin(self) -> "Turn":
         self.was_current = self.session.is_current(self.handle)
@@ -102,11 +102,11 @@ def take_turn(world: World, session: Session, handle: Handle | None = None) -> T
     return turn
 
 
-def cued_turn(world: World, session: Session, action: Action, tool: dict[str, object] | None = None) -> Turn:
+def injecting_turn(world: World, session: Session, action: Action, tool: dict[str, object] | None = None) -> Turn:
     """A turn in which the model does something unusual, and which may fail for it."""
     turn = Turn(world, session, handle=world.handle(session, current=True))
-    with world.cued(Cue(action, [turn.entry.marker], tool=tool)) as cue:
+    with world.injecting(Injection(action, [turn.entry.marker], tool=tool)) as injection:
         turn.begin().finish(may_fail=True)
-    if not cue.fired.is_set():
+    if not injection.fired.is_set():
         raise NotExercised(f"the model was never asked about {turn.entry.label}")
     return turn

@@ -19,7 +19,7 @@ def history(world: World, session: Session) -> list[Message]:
 
 def histories(world: World, session: Session) -> dict[str, list[Message]]:
     """Through the live handle if there is a current one, and else by every address that the session has."""
-    live = session.handles.get(world.slot)
+    live = session.handles.get(world.client)
     if (live and live.process.alive and session.is_current(live)) or len(session.addresses) < 2:
         return {f"the history of {session.name}": history(world, session)}
     return {
@@ -48,7 +48,7 @@ def stored_infos(world: World, session: Session) -> dict[str, Json]:
 
 
 def infos(world: World, session: Session) -> dict[str, Json]:
-    stored, live = stored_infos(world, session), session.handles.get(world.slot)
+    stored, live = stored_infos(world, session), session.handles.get(world.client)
     if world.can("info") and (world.exists(session) or (live and live.process.alive)):
         return {**stored, "info": world.call("info", handle=world.handle(session, current=True))}
     return stored
@@ -63,5 +63,5 @@ def locate(world: World, session: Session, handle: Handle | None) -> str | None:
         elif world.can("get") and session.key:
             found = [world.call("get", key=session.key)["id"]]
         elif world.can("list") and session.id not in (listed := [row["id"] for row in world.listing(session.scope)]):
-            found = [id for id in listed if id not in world.rig.known_ids]
+            found = [id for id in listed if id not in world.instance.known_ids]
     return found[0] if len(found) == 1 else None

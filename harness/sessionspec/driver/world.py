@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sessionspec.driver.lab import Lab
+from sessionspec.driver.driver import Driver
 from sessionspec.driver.ledger import Entry, Handle, Session
 from sessionspec.errors import CallFailed, NotExercised, NotFound, Refused, Stalled, Unsupported, Violation
 from sessionspec.model import markers
-from sessionspec.model.script import Cue, Request
+from sessionspec.model.script import Injection, Request
 from sessionspec.protocol.connection import Call
 from sessionspec.protocol.declaration import REQUIRED_METHODS
 from sessionspec.protocol.paging import list_all
@@ -38,13 +38,13 @@ class Sending:
 
 
 class World:
-    def __init__(self, lab: Lab, *, own_store: bool = False, seed: int = 0) -> None:
-        self.lab, self.seed, self.own_store = lab, seed, own_store
-        self.declared = lab.profile.declaration
+    def __init__(self, driver: Driver, *, own_store: bool = False, seed: int = 0) -> None:
+        self.driver, self.seed, self.own_store = driver, seed, own_store
+        self.declared = driver.profile.declaration
         self.traits = self.declared.traits
-        self.rig = lab.new_rig() if own_store else lab.shared_rig()
-        self.first_call, self.first_request = len(self.rig.calls), len(self.rig.script.requests)
-        self.slot = MAIN
+        self.instance = driver.new_instance() if own_store else driver.shared_instance()
+        self.first_call, self.first_request = len(self.instance.calls), len(self.instance.script.requests)
+        self.client = MAIN
         """Where steps act and look: the main process, or for a while the second."""
         self.sessions: dict[str, Session] = {}
         self.claims: list[Callable[[], None]] = []
@@ -60,7 +60,7 @@ class World:
         """Whether it failed in a way that may concern the whole store or process."""
         self._others_calls: set[Call] = set()
         self._left_at = self.first_call
-        self.rig.kill(SECOND_PROCESS)  # another scenario's: this one's must be new
+        self.instance.kill(SECOND_PROCESS)  # another scenario's: this one's must be new
 
     # Calling
 
@@ -79,21 +79,21 @@ class World:
         if method not in REQUIRED_METHODS:
             self.need(method)
         if handle := params.get("handle"):
-            return self.rig.begin(handle.process, method, **{**params, "handle": handle.token})
-        return self.rig.begin(self.rig.process(_seat(self.slot)), method, **params)
+            return self.instance.begin(handle.process, method, **{**params, "handle": handle.token})
+        return self.instance.begin(self.instance.process(_name(self.client)), method, **params)
 
     @contextlib.contextmanager
-    def acting_in(self, slot: str) -> Iterator[None]:
-        before, self.slot = self.slot, slot
+    def acting_in(self, client: str) -> Iterator[None]:
+        before, self.client = self.client, client
         try:
             yield
         finally:
-            self.slot = before
+            self.client = before
 
     @property
     def calls(self) -> list[Call]:
         """Its own, and the stops and kills that it went through."""
-        return [call for call in self.rig.calls[self.first_call :] if call not in self._others_calls]
+        return [call for call in self.instance.calls[self.first_call :] if call not in self._others_calls]
 
     @property
     def is_waiting(self) -> bool:
@@ -103,12 +103,12 @@ class World:
     @contextlib.contextmanager
     def in_focus(self) -> Iterator[None]:
         """In a batch, worlds take turns on one store. The calls made between two turns of this one are not its own."""
-        meanwhile = self.rig.calls[self._left_at :]
+        meanwhile = self.instance.calls[self._left_at :]
         self._others_calls.update(call for call in meanwhile if call.method not in ("stop", "kill"))
         try:
             yield
         finally:
-            self._left_at = len(self.rig.calls)
+            self._left_at = len(self.instance.calls)
 
     # Sessions and handles
 
@@ -122,14 +122,14 @@ class World:
 
     def adopt(self, session: Session, call: Call) -> Handle:
         """Keeps the handle that a create, an open or a fork answers with."""
-        session.handles[self.slot] = Handle(call.connection, call.result()["handle"], session.version)
-        return session.handles[self.slot]
+        session.handles[self.client] = Handle(call.connection, call.result()["handle"], session.version)
+        return session.handles[self.client]
 
     def identify(self, session: Session, id: str | None) -> None:
         if id in session.predecessors:
             raise Violation(f"{session.name} had moved on to the id {session.id}, and has gone back to {id}")
         session.move_to(id)
-        self.rig.known_ids.update([id] if id else [])
+        self.instance.known_ids.update([id] if id else [])
 
     def open(self, session: Session, address: Json | None = None) -> Handle:
         try:
@@ -147,8 +147,8 @@ class World:
             raise NeverStored(f"{session.name} has no turn, and was not stored") from None
 
     def handle(self, session: Session, *, current: bool = False) -> Handle:
-        """A handle in the slot in view. With `current`, one that no other writer has overtaken."""
-        handle = session.handles.get(self.slot)
+        """A handle in the client in view. With `current`, one that no other writer has overtaken."""
+        handle = session.handles.get(self.client)
         if handle is None or not handle.process.alive or (current and not session.is_current(handle)):
             return self.open(session)
         return handle
@@ -176,32 +176,34 @@ class World:
     # Observing
 
     def listing(self, scope: str | None = None) -> list[Json]:
-        return list_all(self.begin, self.rig.deadlines.call, **({} if scope is None else {"scope": scope}))
+        return list_all(self.begin, self.instance.deadlines.call, **({} if scope is None else {"scope": scope}))
 
     def take_stock(self) -> None:
         """Accepts what is listed now, so that only what appears later counts as a stray."""
         if self.can("list"):
             with contextlib.suppress(CallFailed):
-                self.rig.known_ids.update(row["id"] for row in self.listing() if row["id"])
+                self.instance.known_ids.update(row["id"] for row in self.listing() if row["id"])
 
     def requests(self, since: int | None = None) -> list[Request]:
         """What the model has been asked since the world began, or since there were `since` requests of any kind."""
-        recent = self.rig.script.requests[self.first_request if since is None else since :]
+        recent = self.instance.script.requests[self.first_request if since is None else since :]
         return [request for request in recent if request.asks_the_model]
 
     @contextlib.contextmanager
-    def cued(self, cue: Cue) -> Iterator[Cue]:
-        script = self.rig.script
+    def injecting(self, injection: Injection) -> Iterator[Injection]:
+        script = self.instance.script
         try:
-            yield script.cue(cue)
+            yield script.inject(injection)
         finally:
-            script.withdraw(cue)
+            script.withdraw(injection)
 
     # Waiting
 
     def wait_for(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         """Polls, by default for as long as a result may be late."""
-        deadline = time.monotonic() + (self.rig.deadlines.late + self.traits.settle if seconds is None else seconds)
+        deadline = time.monotonic() + (
+            self.instance.deadlines.late + self.traits.settle if seconds is None else seconds
+        )
         pause = 0.001
         while not condition():
             if time.monotonic() > deadline:
@@ -225,23 +227,23 @@ class World:
 
     def settle(self) -> None:
         """Waits until the target has been quiet for as long as it declares, so that absence can be judged."""
-        writes = (call.ended for call in reversed(self.rig.calls) if call.method not in _AT_REST and call.ended)
+        writes = (call.ended for call in reversed(self.instance.calls) if call.method not in _AT_REST and call.ended)
         last_write, quiet = next(writes, 0.0), self.traits.settle
 
         def is_quiet() -> bool:
-            return time.monotonic() - max(last_write, self.rig.script.last_activity) >= quiet
+            return time.monotonic() - max(last_write, self.instance.script.last_activity) >= quiet
 
-        if not self.wait_for(is_quiet, quiet + 3 * self.rig.deadlines.call):
+        if not self.wait_for(is_quiet, quiet + 3 * self.instance.deadlines.call):
             raise Violation("the implementation keeps calling the model, and never comes to rest")
 
-    def reach_gate(self, gate: Cue, call: Call) -> bool:
+    def reach_gate(self, gate: Injection, call: Call) -> bool:
         """Waits until `call` is held at `gate`. False if it ends without getting there."""
-        self.wait_for(lambda: gate.fired.is_set() or call.done.is_set(), self.rig.deadlines.call)
+        self.wait_for(lambda: gate.fired.is_set() or call.done.is_set(), self.instance.deadlines.call)
         return gate.fired.is_set()
 
     def let_run(self, call: Call) -> bool:
         """Gives a call time to overtake one that is held. False if it waits its turn instead."""
-        return call.done.wait(min(5.0, max(0.5, 4 * self.lab.profile.turn_seconds)))
+        return call.done.wait(min(5.0, max(0.5, 4 * self.driver.profile.turn_seconds)))
 
     # Ending
 
@@ -253,17 +255,17 @@ class World:
 
     def close(self, *, sound: bool) -> None:
         """A store that is not `sound` is never used again."""
-        self.rig.script.withdraw()
+        self.instance.script.withdraw()
         self.claims = []  # they refer to this world, which would keep its store's calls in memory for long
         if self.own_store:
-            self.rig.close()
-        elif not sound or self.spoils_store or self.lab.is_crowded:
-            self.lab.discard()
+            self.instance.close()
+        elif not sound or self.spoils_store or self.driver.is_crowded:
+            self.driver.discard()
 
 
 # Calls after which no background work is waited for.
 _AT_REST = frozenset({"initialize", "list", "get", "info", "open", "history", "delivery", "witness", "stop", "kill"})
 
 
-def _seat(slot: str) -> str:
-    return MAIN if slot == SECOND_HANDLE else slot
+def _name(client: str) -> str:
+    return MAIN if client == SECOND_HANDLE else client

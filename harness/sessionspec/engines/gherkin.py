@@ -17,7 +17,7 @@ from sessionspec import vocabulary
 from sessionspec.documents import read_text
 from sessionspec.driver.world import World
 from sessionspec.errors import NotExercised, SetupError, Unsupported
-from sessionspec.spec.requirements import Item, Requirement, Tags
+from sessionspec.requirements import Item, Requirement, Tags
 from sessionspec.text import did_you_mean
 from sessionspec.vocabulary import Reach, Role, Step
 

@@ -4,11 +4,11 @@ import re
 from typing import Any, ClassVar
 
 from sessionspec import vocabulary
-from sessionspec.driver.lab import Lab, ambient_lab
+from sessionspec.driver.driver import Driver, ambient_driver
 from sessionspec.driver.world import World
 from sessionspec.engines.outcome import attempt, leaves_store_sound
 from sessionspec.reports.model import Outcome
-from sessionspec.vocabulary import SLOT, Step
+from sessionspec.vocabulary import PARAMETER, Step
 
 
 class Failure(AssertionError):
@@ -25,8 +25,8 @@ class Keywords:
     ROBOT_LIBRARY_SCOPE = "GLOBAL"
     ROBOT_LIBRARY_LISTENER = "SELF"
 
-    # Set by `sessionspec run`. A plain `robot` run has the ambient lab.
-    lab: ClassVar[Lab | None] = None
+    # Set by `sessionspec run`. A plain `robot` run has the ambient driver.
+    driver: ClassVar[Driver | None] = None
     seed: ClassVar[int] = 0
     outcomes: ClassVar[dict[str, Outcome]] = {}
     """By test id, for each test that has run a keyword."""
@@ -40,7 +40,7 @@ class Keywords:
     def world(self) -> World:
         """For keyword libraries of your own."""
         if self._world is None:
-            self._world = World(self.lab or ambient_lab(), seed=self.seed)
+            self._world = World(self.driver or ambient_driver(), seed=self.seed)
             self._outcome = attempt(self._world, self._world.take_stock)
         return self._world
 
@@ -52,7 +52,7 @@ class Keywords:
 
     def run_keyword(self, name: str, args: list[Any]) -> None:
         step = self._steps[name]
-        given = zip(SLOT.findall(step.template), map(str, args), strict=True)
+        given = zip(PARAMETER.findall(step.template), map(str, args), strict=True)
         # Robot matches a keyword in any case, the words of a choice too.
         words = {
             parameter: next((choice for choice in step.choices(parameter) if choice.lower() == word.lower()), word)
@@ -75,7 +75,7 @@ class Keywords:
 
 
 def _keyword_name(step: Step) -> str:
-    def embed(slot: re.Match[str]) -> str:
-        return f"${{{slot[1]}:{step.regex(slot[1])}}}" if slot[1] else "${plural:s?}"
+    def embed(parameter: re.Match[str]) -> str:
+        return f"${{{parameter[1]}:{step.regex(parameter[1])}}}" if parameter[1] else "${plural:s?}"
 
-    return SLOT.sub(embed, step.template)
+    return PARAMETER.sub(embed, step.template)

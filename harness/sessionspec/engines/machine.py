@@ -9,10 +9,10 @@ from typing import Any, ClassVar, TypeVar
 from hypothesis.stateful import RuleBasedStateMachine, precondition
 
 from sessionspec.actions.compacting import automatic_triggers
-from sessionspec.driver.lab import ambient_lab
+from sessionspec.driver.driver import ambient_driver
 from sessionspec.engines.search import Budget, Search
 from sessionspec.errors import SetupError
-from sessionspec.spec.requirements import ID, Item, Requirement, Tags
+from sessionspec.requirements import ID, Item, Requirement, Tags
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 Choice = TypeVar("Choice")
@@ -45,10 +45,10 @@ class SessionMachine(RuleBasedStateMachine):
         self._search = Search.current()
         self._trial = self._search.begin_trial()
         self._names = itertools.chain(string.ascii_uppercase, (f"S{number}" for number in itertools.count(27)))
-        self.traits = self._search.lab.profile.declaration.traits
+        self.traits = self._search.driver.profile.declaration.traits
 
     def can(self, need: str) -> bool:
-        return self._search.lab.profile.declaration.offers(need)
+        return self._search.driver.profile.declaration.offers(need)
 
     def do(self, requirement: str, *sentences: str) -> None:
         """Performs the sentences, and charges a violation in them to `requirement`."""
@@ -68,7 +68,7 @@ class SessionMachine(RuleBasedStateMachine):
     @property
     def triggers(self) -> list[str]:
         """The ways in which this target can be made to compact."""
-        return [*automatic_triggers(self._search.lab.profile.declaration), *["on request"] * self.can("compact")]
+        return [*automatic_triggers(self._search.driver.profile.declaration), *["on request"] * self.can("compact")]
 
     def teardown(self) -> None:
         self._trial.end()
@@ -80,10 +80,10 @@ class SessionMachine(RuleBasedStateMachine):
         def test() -> None:
             import pytest
 
-            lab = ambient_lab()
-            if lacking := lab.profile.declaration.lacks(cls.requires):
+            driver = ambient_driver()
+            if lacking := driver.profile.declaration.lacks(cls.requires):
                 pytest.skip(f"needs {', '.join(lacking)}")
-            outcomes = Search(lab, cls, set(map(str.upper, cls.covers)), 0, Budget()).run()
+            outcomes = Search(driver, cls, set(map(str.upper, cls.covers)), 0, Budget()).run()
             for id, outcome in outcomes.items():
                 if outcome.verdict in ("fail", "error"):
                     case = outcome.evidence.counterexample if outcome.evidence else ""

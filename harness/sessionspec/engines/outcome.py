@@ -27,14 +27,14 @@ CALLED_OFF = Outcome(verdict="error", message="the run ended before this check d
 
 
 def attempt(world: World, work: Callable[[], object]) -> Outcome:
-    if world.lab.fatal:
+    if world.driver.fatal:
         return CALLED_OFF
     try:
         work()
     except Exception as error:
         outcome = outcome_of(world, error)
-        world.lab.review(error)
-        return outcome if outcome.verdict == "error" or not world.lab.fatal else CALLED_OFF
+        world.driver.review(error)
+        return outcome if outcome.verdict == "error" or not world.driver.fatal else CALLED_OFF
     return Outcome(verdict="pass")
 
 
@@ -46,8 +46,9 @@ def outcome_of(world: World, error: BaseException) -> Outcome:
         case NotExercised():
             return Outcome(verdict="not_exercised", message=message)
         case AssertionError():
-            world.rig.has_failed, world.is_upset = True, isinstance(error, CallFailed | Stalled | Stray)
-            return Outcome(verdict="fail", message=message or "an assertion failed", evidence=_evidence(world, error))
+            world.instance.has_failed, world.is_upset = True, isinstance(error, CallFailed | Stalled | Stray)
+            kind, message = getattr(error, "kind", Violation.kind), message or "an assertion failed"
+            return Outcome(verdict="fail", kind=kind, message=message, evidence=_evidence(world, error))
         case AdapterError() | SetupError():
             return Outcome(verdict="error", message=message, evidence=_evidence(world, error))
     return Outcome(verdict="error", message=printable("".join(traceback.format_exception(error))[-3000:]))
@@ -60,7 +61,7 @@ def lacking(needs: list[str]) -> Outcome:
 
 def leaves_store_sound(world: World, outcome: Outcome) -> bool:
     """Where a new store is dear, one is kept after a failure that concerned only a scenario's own sessions."""
-    if outcome.verdict == "fail" and (world.is_upset or not world.lab.profile.is_slow):
+    if outcome.verdict == "fail" and (world.is_upset or not world.driver.profile.is_slow):
         return False
     return outcome.verdict != "error" and not world.is_waiting
 
@@ -69,7 +70,7 @@ def _evidence(world: World, error: BaseException) -> Evidence:
     calls = world.calls
     start = calls[0].started if calls else 0.0
     own = {entry.marker for session in world.sessions.values() for entry in session.entries + session.forgotten}
-    recent = world.rig.script.requests[world.first_request :]
+    recent = world.instance.script.requests[world.first_request :]
     requests = [request for request in recent if not request.markers or not own.isdisjoint(request.markers)]
     involved = dict.fromkeys(call.connection for call in calls[-CALLS_KEPT:])
     return Evidence(

@@ -16,7 +16,7 @@ from hypothesis.errors import Flaky
 from hypothesis.stateful import run_state_machine_as_test
 
 from sessionspec import vocabulary
-from sessionspec.driver.lab import Lab
+from sessionspec.driver.driver import Driver
 from sessionspec.driver.world import World
 from sessionspec.engines.counterexample import as_feature, without_early_claims
 from sessionspec.engines.outcome import attempt, leaves_store_sound
@@ -75,16 +75,16 @@ class Trial:
         began = time.monotonic()
         stock = None if self.sentences else attempt(world, world.take_stock)
         self.sentences.append(sentence)
-        calls_before = len(world.rig.calls)
+        calls_before = len(world.instance.calls)
         outcome = stock if stock and stock.verdict == "error" else attempt(world, partial(step.run, world, words))
         sentence_seconds = time.monotonic() - began
         search.seconds_left -= sentence_seconds
         if step.role is Role.ACTION and outcome.verdict in ("pass", "fail"):
             search.count(self.operation, step.function.__name__)
             self.operation = step.function.__name__
-        if outcome.verdict == "fail" and world.is_waiting and sentence_seconds > world.rig.deadlines.call:
+        if outcome.verdict == "fail" and world.is_waiting and sentence_seconds > world.instance.deadlines.call:
             search.seconds_left = 0  # each further stall would cost another deadline
-        if outcome.verdict == "pass" and step.role is not Role.ACTION and len(world.rig.calls) > calls_before:
+        if outcome.verdict == "pass" and step.role is not Role.ACTION and len(world.instance.calls) > calls_before:
             search.exercised.add(requirement)
         if outcome.verdict != "pass" or search.is_late:
             self.end(sound=leaves_store_sound(world, outcome))
@@ -100,8 +100,10 @@ class Trial:
 class Search:
     _running: ClassVar["Search | None"] = None
 
-    def __init__(self, lab: Lab, machine: "type[SessionMachine]", wanted: set[str], seed: int, budget: Budget) -> None:
-        self.lab, self.machine, self.wanted, self.seed, self.budget = lab, machine, wanted, seed, budget
+    def __init__(
+        self, driver: Driver, machine: "type[SessionMachine]", wanted: set[str], seed: int, budget: Budget
+    ) -> None:
+        self.driver, self.machine, self.wanted, self.seed, self.budget = driver, machine, wanted, seed, budget
         self.exercised: set[str] = set()
         self._failures: dict[str, _Failure] = {}
         self._operations: Counter[str] = Counter()
@@ -135,9 +137,9 @@ class Search:
 
     def run(self) -> dict[str, Outcome]:
         """An outcome for each wanted requirement that was exercised or broken."""
-        set_hypothesis_home_dir(self.lab.facility.scratch / "hypothesis")
+        set_hypothesis_home_dir(self.driver.resources.scratch / "hypothesis")
         self.seconds_left = self.budget.seconds or math.inf
-        if self.lab.profile.is_slow and not self.budget.seconds:
+        if self.driver.profile.is_slow and not self.budget.seconds:
             self._actions_left = max(self.machine.steps, SHARE_WHERE_SLOW * self.machine.examples * self.machine.steps)
         # Rounds keep Hypothesis's memory of what it has tried from growing with the budget.
         for number in itertools.count() if self.budget.seconds else range(1):
@@ -156,7 +158,7 @@ class Search:
         if self._shrinking and self._trial < self._shrinking[1]:
             return Trial(self, None)
         self._sequences += not self._shrinking
-        return Trial(self, World(self.lab, seed=self.seed))
+        return Trial(self, World(self.driver, seed=self.seed))
 
     def count(self, previous: str | None, operation: str) -> None:
         if not self._shrinking:
@@ -215,7 +217,7 @@ class Search:
         self.seconds_left = self.budget.shrink_seconds
         found = self._failures[requirement].sentences
         if (plainer := without_early_claims(found)) != found:
-            trial = Trial(self, World(self.lab, seed=self.seed))
+            trial = Trial(self, World(self.driver, seed=self.seed))
             with contextlib.suppress(_Found):
                 for sentence in plainer:
                     trial.say(requirement, sentence)

@@ -1,4 +1,4 @@
-"""Robot Framework: reads the tests of a suite, and runs them on a lab."""
+"""Robot Framework: reads the tests of a suite, and runs them on a driver."""
 
 import io
 import re
@@ -12,11 +12,11 @@ from robot.errors import DataError
 
 from sessionspec import vocabulary
 from sessionspec.documents import read_text
-from sessionspec.driver.lab import Lab
+from sessionspec.driver.driver import Driver
 from sessionspec.engines.keywords import Keywords
 from sessionspec.errors import SetupError
 from sessionspec.reports.model import Outcome
-from sessionspec.spec.requirements import Item, Requirement, Tags
+from sessionspec.requirements import Item, Requirement, Tags
 from sessionspec.text import did_you_mean, printable
 
 _PREFIX = re.compile(r"^(given|when|then|and|but) ", re.IGNORECASE)
@@ -88,12 +88,12 @@ def _rehearse(path: Path) -> None:
         raise SetupError(problem)
 
 
-def run(lab: Lab, items: Sequence[Item], seed: int, output: Path) -> dict[Item, tuple[Outcome, float]]:
+def run(driver: Driver, items: Sequence[Item], seed: int, output: Path) -> dict[Item, tuple[Outcome, float]]:
     """Runs tests of one suite. Robot's own record of them goes to `output`."""
     by_name = {item.name: item for item in items}
     suite = _build(items[0].body)
     suite.tests = [test for test in suite.tests if test.name in by_name]
-    Keywords.lab, Keywords.seed, Keywords.outcomes = lab, seed, {}
+    Keywords.driver, Keywords.seed, Keywords.outcomes = driver, seed, {}
     tests = suite.run(output=str(output), **_QUIET).suite.tests
     return {by_name[test.name]: (_outcome(test), test.elapsed_time.total_seconds()) for test in tests}
 

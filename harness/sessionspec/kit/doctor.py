@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sessionspec.driver.facility import Facility, scratch_space
-from sessionspec.driver.lab import Lab, Profile, probe
-from sessionspec.driver.rig import Rig
+from sessionspec.driver.driver import Driver, Profile, probe
+from sessionspec.driver.instance import Instance
+from sessionspec.driver.resources import Resources, scratch_space
 from sessionspec.driver.world import World
 from sessionspec.errors import AdapterError, Failed, NotExercised, Stalled, Unsupported, Violation
 from sessionspec.kit import basics, extras
@@ -32,51 +32,51 @@ class Finding:
 def examine(target: Target) -> Iterator[Finding]:
     if target.file.isolate:
         enter_loopback_only()
-    with scratch_space() as scratch, contextlib.closing(Facility(scratch)) as facility:
+    with scratch_space() as scratch, contextlib.closing(Resources(scratch)) as resources:
         try:
-            lab = Lab(facility, target, _profile(facility, target))
+            driver = Driver(resources, target, _profile(resources, target))
         except (AdapterError, Violation) as error:
             yield Finding("initialize", "problem", tuple(str(error).splitlines()))
             return
-        declared = lab.profile.declaration
+        declared = driver.profile.declaration
         yield Finding("initialize", "ok", (f"{declared.name} {declared.version}",))
         try:
-            yield from _examine_all(lab)
+            yield from _examine_all(driver)
         finally:
-            lab.discard()
+            driver.discard()
         if undeclared := [name for name in CAPABILITIES if name not in declared.capabilities]:
             yield Finding("not declared", "skipped", (", ".join(undeclared),))
 
 
-def _profile(facility: Facility, target: Target) -> Profile:
+def _profile(resources: Resources, target: Target) -> Profile:
     """A run gives up on an adapter whose first turns break. Here only one that does not start is the end."""
-    with contextlib.closing(Rig(facility, target)) as rig:
+    with contextlib.closing(Instance(resources, target)) as instance:
         try:
-            rig.start("main")
+            instance.start("main")
         except Failed as error:
-            raise AdapterError("\n".join([str(error), *_log_of(rig.calls[-1])])) from None
-        declaration = Declaration.parse(rig.greeted)
+            raise AdapterError("\n".join([str(error), *_log_of(instance.calls[-1])])) from None
+        declaration = Declaration.parse(instance.greeted)
     with contextlib.suppress(AdapterError):
-        return probe(facility, target)
+        return probe(resources, target)
     return Profile(declaration, turns_carry_tools=False)
 
 
-def _examine_all(lab: Lab) -> Iterator[Finding]:
-    declared, broken = lab.profile.declaration, set[str]()
+def _examine_all(driver: Driver) -> Iterator[Finding]:
+    declared, broken = driver.profile.declaration, set[str]()
     for examination in (each for each in basics.examines + extras.examines if not declared.lacks(each.needs)):
         blockers = [name for name in examination.after if name in broken]
-        blockers += lab.profile.declaration.lacks(examination.needs)
+        blockers += driver.profile.declaration.lacks(examination.needs)
         if blockers:
             yield Finding(examination.name, "skipped", (f"until {blockers[0].replace('|', ' or ')} works",))
             continue
-        finding = _examine(examination, World(lab))
+        finding = _examine(examination, World(driver))
         yield finding
         if finding.state == "problem":
             # Later examinations do without what is broken, so that one mistake is reported once.
             broken.add(examination.name)
             working = replace(declared, capabilities=declared.capabilities - broken)
-            lab.profile = replace(lab.profile, declaration=working)
-            lab.discard()
+            driver.profile = replace(driver.profile, declaration=working)
+            driver.discard()
 
 
 def _examine(examination: Examination, world: World) -> Finding:
@@ -85,7 +85,7 @@ def _examine(examination: Examination, world: World) -> Finding:
     except Unsupported as lacking:
         return Finding(examination.name, "skipped", (f"needs {', '.join(lacking.args).replace('|', ' or ')}",))
     except (AdapterError, Violation, NotExercised) as error:
-        calls = [call for call in world.rig.calls[world.first_call :] if call.method != "ping"]
+        calls = [call for call in world.instance.calls[world.first_call :] if call.method != "ping"]
         advice = _advice(error, calls[-1], examination) if calls else []
         return Finding(examination.name, "problem", (*str(error).splitlines(), *advice))
     return Finding(examination.name, "ok")

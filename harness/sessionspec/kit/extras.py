@@ -163,7 +163,7 @@ def _shared(world: World) -> None:
 @examines("durable", after=ADDRESSED, advice="A restart is given the same `store`. Keep all data under it.")
 def _durable(world: World) -> None:
     session = used(world)
-    world.rig.stop()
+    world.instance.stop()
     world.call("ping")
     _require_found_again(world, session)
 
@@ -188,6 +188,6 @@ def _damage(world: World) -> None:
 
 @examines("shutdown", "", after="", advice="At the end of its input, an adapter ends with all that it started.")
 def _shutdown(world: World) -> None:
-    world.rig.process()
-    if left := world.rig.stop():
+    world.instance.process()
+    if left := world.instance.stop():
         raise Violation(f"the adapter exited and left processes running: {', '.join(left)}")

@@ -8,7 +8,7 @@ import tomlkit
 from sessionspec import paths
 from sessionspec.documents import read_text
 from sessionspec.errors import SetupError
-from sessionspec.spec.requirements import SPEC_VERSION
+from sessionspec.requirements import SPEC_VERSION
 from sessionspec.target.resolve import DEFAULT_FILE
 
 Files = dict[Path, str]

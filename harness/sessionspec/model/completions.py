@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sessionspec.model import markers
 from sessionspec.model.messages import Message
-from sessionspec.model.script import Action, Cue, Request, Script
+from sessionspec.model.script import Action, Injection, Request, Script
 from sessionspec.protocol.schema import Json
 
 DEFAULT_CONTEXT = 128_000
@@ -24,8 +24,8 @@ def error(status: int, message: str, code: str | None = None) -> Response:
     return Response({"error": {"message": message, "type": kind, "param": None, "code": code}}, status)
 
 
-def scripted_error(script: Script, cue: Cue | None) -> Response | None:
-    match cue and cue.action:
+def scripted_error(script: Script, injection: Injection | None) -> Response | None:
+    match injection and injection.action:
         case Action.FAIL:
             return error(500, "The scripted model failed, once.")
         case Action.REJECT:
@@ -44,23 +44,23 @@ def complete(script: Script, path: str, body: Json) -> Response:
     with_tools = bool(body.get("tools"))
     side = body.get("model") == "summary" or (script.turns_carry_tools and not with_tools)
     request = Request(path, [Message.from_request(message) for message in body["messages"]], side, with_tools)
-    cue = script.receive(request)
-    if failure := scripted_error(script, cue):
+    injection = script.receive(request)
+    if failure := scripted_error(script, injection):
         return failure
 
     message: Json = {"role": "assistant", "content": _summary(script, request) if side else f"{request.answer} Noted."}
-    finish = "length" if cue and cue.action is Action.LENGTH else "stop"
-    if cue and cue.tool:
-        function = {"name": cue.tool["name"], "arguments": json.dumps(cue.tool["arguments"])}
+    finish = "length" if injection and injection.action is Action.LENGTH else "stop"
+    if injection and injection.tool:
+        function = {"name": injection.tool["name"], "arguments": json.dumps(injection.tool["arguments"])}
         call = {"id": f"call_{request.answer[3:-1]}", "type": "function", "function": function}
         message, finish = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
     else:
         request.answered = True
 
-    # Only a cue reports a context that is nearly full, so that a large text is not compacted away unread.
+    # Only an injection reports a context that is nearly full, so that a large text is not compacted away unread.
     context = script.context or DEFAULT_CONTEXT
     read = min(sum(len(each.text) for each in request.messages) // 4 + 1, context // 3)
-    if cue and cue.action is Action.USAGE:
+    if injection and injection.action is Action.USAGE:
         script.swollen.add(request.answer)
     # An agent works out what a compaction saved from the size of the summary's request, so the two must agree.
     if request.answer in script.swollen or (side and not script.swollen.isdisjoint(_said_in(request))):

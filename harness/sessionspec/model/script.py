@@ -55,7 +55,7 @@ class Request:
 
 
 @dataclass(eq=False)
-class Cue:
+class Injection:
     """Fires once: on a request for `path`, on a side request with one of `markers`, or on the turn that has one."""
 
     action: Action
@@ -96,36 +96,40 @@ class Script:
         self.swollen: set[str] = set()
         """The replies that came with a report of huge usage."""
         self.last_activity = 0.0
-        self._cues: list[Cue] = []
+        self._injections: list[Injection] = []
         self._lock = threading.Lock()
 
-    def cue(self, cue: Cue) -> Cue:
+    def inject(self, injection: Injection) -> Injection:
         with self._lock:
-            self._cues.append(cue)
-        return cue
+            self._injections.append(injection)
+        return injection
 
-    def withdraw(self, *cues: Cue) -> None:
-        """Lets held requests go on, and disarms cues that have not fired. With no arguments, all of them."""
+    def withdraw(self, *injections: Injection) -> None:
+        """Lets held requests go on, and disarms injections that have not fired. With no arguments, all of them."""
         with self._lock:
-            for cue in cues or list(self._cues):
-                cue.released.set()
-                if cue in self._cues:
-                    self._cues.remove(cue)
+            for injection in injections or list(self._injections):
+                injection.released.set()
+                if injection in self._injections:
+                    self._injections.remove(injection)
 
-    def receive(self, request: Request) -> Cue | None:
-        """Records a request and keeps it at its gate, if any. Returns the cue that decides its answer."""
+    def receive(self, request: Request) -> Injection | None:
+        """Records a request and keeps it at its gate, if any. Returns the injection that decides its answer."""
         request.answer = markers.mint(Kind.SUMMARY if request.side else Kind.REPLY)
         self.requests.append(request)
         if gate := self._fire(request, hold=True):
             gate.released.wait()
         return self._fire(request, hold=False)
 
-    def _fire(self, request: Request, *, hold: bool) -> Cue | None:
+    def _fire(self, request: Request, *, hold: bool) -> Injection | None:
         self.last_activity = time.monotonic()
         with self._lock:
-            for cue in self._cues:
-                if (cue.action is Action.HOLD) == hold and not cue.fired.is_set() and cue.matches(request):
-                    request.actions.append(cue.action)
-                    cue.fired.set()
-                    return cue
+            for injection in self._injections:
+                if (
+                    (injection.action is Action.HOLD) == hold
+                    and not injection.fired.is_set()
+                    and injection.matches(request)
+                ):
+                    request.actions.append(injection.action)
+                    injection.fired.set()
+                    return injection
         return None

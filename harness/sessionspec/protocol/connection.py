@@ -9,14 +9,16 @@ import selectors
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field
+
+from sessionspec.documents import Table
 from sessionspec.errors import AdapterError, Failed, NotFound, Refused, Runaway, Stalled
 from sessionspec.process.child import Child
 from sessionspec.process.clock import BusyClock
 from sessionspec.protocol import schema
 from sessionspec.protocol.schema import Json
-from sessionspec.target.file import Deadlines
 from sessionspec.text import printable
 
 MAX_MESSAGE = 64 * 2**20
@@ -24,6 +26,17 @@ MAX_LOG = 256 * 2**20
 LOG_KEPT = 2**15
 
 _FAILURES = {1: (NotFound, "found no such session"), 2: (Refused, "was refused"), 3: (Failed, "failed")}
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
+
+class Deadlines(Table):
+    """In seconds."""
+
+    start: Seconds = 30
+    call: Seconds = 20
+    ping: Seconds = 3
+    stop: Seconds = 10
+    late: Seconds = 5
 
 
 @dataclass(eq=False)

@@ -31,6 +31,7 @@ class Traits:
     triggers: list[str] = field(default_factory=lambda: list(TRIGGERS))
     send_tool: Json | None = None
     tool: Json | None = None
+    tool_history: str | None = None
 
 
 TRAITS = tuple(trait.name for trait in fields(Traits))

@@ -72,6 +72,8 @@ class Evidence(Value):
 class Outcome(Value):
     verdict: Verdict
     message: str = ""
+    kind: str = ""
+    """Of the violation, where the verdict is `fail` or `known`."""
     lacks: list[str] = []
     evidence: Evidence | None = None
 

@@ -5,13 +5,13 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from sessionspec.baseline.file import Baseline, Known
-from sessionspec.engines.lenses import LENSES, check_name
+from sessionspec.engines.rechecks import RECHECKS, check_name
 from sessionspec.reports.model import VERDICTS, Check, Judged, first_of
+from sessionspec.requirements import AREAS, Item, area_of
 from sessionspec.runner import plan
 from sessionspec.runner.job import Results
 from sessionspec.runner.settings import Settings
 from sessionspec.spec.catalogue import Catalogue
-from sessionspec.spec.requirements import AREAS, Item, area_of
 from sessionspec.target.resolve import Target
 from sessionspec.text import did_you_mean, printable
 
@@ -58,7 +58,9 @@ def staleness(
     yield from baseline.dropped(capabilities)
     for requirement in judged:
         items = (item for item in catalogue.items if requirement.id in item.requirements)
-        names = [check_name(item, lens) for item in items for lens in (None, *(LENSES if item.has_claims else ()))]
+        names = [
+            check_name(item, recheck) for item in items for recheck in (None, *(RECHECKS if item.has_claims else ()))
+        ]
         yield from baseline.outdated(requirement, names if all_loaded else None)
 
 

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sessionspec.driver.lab import Profile
+from sessionspec.driver.driver import Profile
 from sessionspec.errors import SetupError
+from sessionspec.requirements import SPEC_VERSION, Item, version_key
 from sessionspec.runner.settings import Settings
 from sessionspec.spec.catalogue import Catalogue
-from sessionspec.spec.requirements import SPEC_VERSION, Item, version_key
 from sessionspec.target.resolve import Target
 from sessionspec.text import did_you_mean
 from sessionspec.vocabulary import Reach

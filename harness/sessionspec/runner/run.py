@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sessionspec.baseline.file import Baseline, read_baseline
-from sessionspec.driver.facility import scratch_space
-from sessionspec.driver.lab import Profile
+from sessionspec.driver.driver import Profile
+from sessionspec.driver.resources import scratch_space
 from sessionspec.engines.outcome import lacking
 from sessionspec.errors import AdapterError, SetupError
 from sessionspec.process.clock import BusyClock
 from sessionspec.reports.model import Report, TargetRecord
 from sessionspec.reports.output import Output, output_folder
+from sessionspec.requirements import SPEC_VERSION, Item
 from sessionspec.runner import judge, plan
 from sessionspec.runner.job import Job, Results, as_check
 from sessionspec.runner.pool import Pool
 from sessionspec.runner.settings import Settings
 from sessionspec.spec import catalogue as catalogues
 from sessionspec.spec.catalogue import ENGINES, Catalogue
-from sessionspec.spec.requirements import SPEC_VERSION, Item
 from sessionspec.target.resolve import Target
 from sessionspec.text import printable
 

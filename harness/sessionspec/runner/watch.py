@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import replace
 
-from sessionspec.driver.lab import Lab, probe
+from sessionspec.driver.driver import Driver, probe
 from sessionspec.errors import AdapterError, Runaway, Stalled
 from sessionspec.target.resolve import Target
 
@@ -11,7 +11,7 @@ LOW_DISK = 8 * 2**20
 LEAST_PATIENCE = 10.0
 
 
-class WatchedLab(Lab):
+class WatchedDriver(Driver):
     _ran_away = False
 
     def review(self, error: BaseException) -> None:
@@ -19,9 +19,9 @@ class WatchedLab(Lab):
 
     def _full_disk(self) -> str | None:
         """It makes any implementation fail, which must not be held against it."""
-        if shutil.disk_usage(self.facility.scratch).free >= LOW_DISK:
+        if shutil.disk_usage(self.resources.scratch).free >= LOW_DISK:
             return None
-        return f"the disk that holds {self.facility.scratch.parent} is full. Free some space, or set TMPDIR."
+        return f"the disk that holds {self.resources.scratch.parent} is full. Free some space, or set TMPDIR."
 
     def _second_runaway(self, error: BaseException) -> str | None:
         if not isinstance(error, Runaway):
@@ -32,7 +32,7 @@ class WatchedLab(Lab):
     def _dead_adapter(self, error: BaseException) -> str | None:
         if isinstance(error, AdapterError | Stalled):
             try:
-                probe(self.facility, self._impatient_target())
+                probe(self.resources, self._impatient_target())
             except AdapterError as again:
                 return f"the adapter no longer works on a fresh store: {again}"
         return None

@@ -7,8 +7,8 @@ from pathlib import Path
 from sessionspec import paths
 from sessionspec.engines import gherkin
 from sessionspec.errors import SetupError
+from sessionspec.requirements import Item, Requirement, area_of, in_order, resembles_shipped
 from sessionspec.spec.modules import import_file, import_steps
-from sessionspec.spec.requirements import Item, Requirement, area_of, in_order, resembles_shipped
 from sessionspec.text import did_you_mean
 
 ENGINES = ("behave", "robot", "hypothesis")

@@ -9,8 +9,8 @@ from types import ModuleType
 
 from sessionspec import vocabulary
 from sessionspec.errors import SetupError
-from sessionspec.spec.requirements import Tags
-from sessionspec.vocabulary import SLOT, Step
+from sessionspec.requirements import Tags
+from sessionspec.vocabulary import PARAMETER, Step
 
 
 def import_file(path: Path) -> ModuleType:
@@ -45,11 +45,11 @@ def import_steps(path: Path) -> ModuleType:
 
 def _require_usable(step: Step) -> None:
     Tags.read((f"needs.{need}" for need in step.needs), _place(step))
-    slots = [name for name in SLOT.findall(step.template) if name]
+    parameters = [name for name in PARAMETER.findall(step.template) if name]
     try:
-        inspect.signature(step.function).bind("world", **dict.fromkeys(slots))
+        inspect.signature(step.function).bind("world", **dict.fromkeys(parameters))
     except TypeError:
-        due = ", ".join(["world", *slots])
+        due = ", ".join(["world", *parameters])
         raise SetupError(f"{_place(step)}: the function of '{step.template}' must take ({due})") from None
     if inspect.iscoroutinefunction(step.function):
         raise SetupError(f"{_place(step)}: the function of '{step.template}' is async, and would never be awaited")

@@ -5,8 +5,8 @@ from typing import Any
 
 from sessionspec import paths
 from sessionspec.documents import read_text
+from sessionspec.requirements import AREAS, SPEC_VERSION, Item, Requirement, area_of
 from sessionspec.spec import catalogue
-from sessionspec.spec.requirements import AREAS, SPEC_VERSION, Item, Requirement, area_of
 
 
 def needs_in_words(needs: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from sessionspec.bridges.settings import Acp, Commands
 from sessionspec.documents import Table
+from sessionspec.protocol.connection import Deadlines
 
 
 def _like(pattern: str, example: str) -> AfterValidator:
@@ -28,7 +29,6 @@ def _sendable(table: dict[str, Any]) -> dict[str, Any]:
 
 
 Arguments = Annotated[list[str], Field(min_length=1)]
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Variable = Annotated[str, _like("[^=]+", "the name of a variable")]
 Sendable = Annotated[dict[str, Any], AfterValidator(_sendable)]
 
@@ -56,16 +56,6 @@ class Install(Table):
     npm: list[str] = []
     npm_overrides: dict[str, str] = {}
     node: Annotated[str, _like(r"\d{1,9}(\.\d{1,9})*", "'22' or '22.12'")] | None = None
-
-
-class Deadlines(Table):
-    """In seconds."""
-
-    start: Seconds = 30
-    call: Seconds = 20
-    ping: Seconds = 3
-    stop: Seconds = 10
-    late: Seconds = 5
 
 
 class Model(Table):

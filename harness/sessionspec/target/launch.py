@@ -26,8 +26,8 @@ _BRIDGE = {"interpreter": sys.executable, "preload": True}
 
 
 @dataclass(frozen=True)
-class Site:
-    """A target laid out in scratch folders. Every process of one store shares its site."""
+class Sandbox:
+    """A target laid out in scratch folders. Every process of one store shares its sandbox."""
 
     target: Target
     root: Path
@@ -140,37 +140,39 @@ class Launcher:
     def __init__(self) -> None:
         self._servers: dict[tuple[str, ...], ForkServer] = {}
 
-    def start(self, site: Site) -> Child:
-        adapter = site.adapter
+    def start(self, sandbox: Sandbox) -> Child:
+        adapter = sandbox.adapter
         if adapter.command:
-            program, *arguments = site.expand(adapter.command)
-            return Child(execute([site.find_program(program), *arguments], site.target.here, site.env))
-        command = _worker_command(site)
+            program, *arguments = sandbox.expand(adapter.command)
+            return Child(execute([sandbox.find_program(program), *arguments], sandbox.target.here, sandbox.env))
+        command = _worker_command(sandbox)
         if not adapter.preload:
-            return Child(execute(command, site.workspace, site.env))
+            return Child(execute(command, sandbox.workspace, sandbox.env))
         if command not in self._servers or not self._servers[command].alive:
             # The server outlives every store, so it gets folders of its own.
-            own = Site(site.target, site.root.with_name(f"{site.root.name}-preload"), site.model, site.run)
+            own = Sandbox(
+                sandbox.target, sandbox.root.with_name(f"{sandbox.root.name}-preload"), sandbox.model, sandbox.run
+            )
             own.lay_out()
-            self._servers[command] = ForkServer(command, own.workspace, own.env, site.target.file.deadlines.start)
-        return Child(self._servers[command].fork(site.workspace, site.env))
+            self._servers[command] = ForkServer(command, own.workspace, own.env, sandbox.target.file.deadlines.start)
+        return Child(self._servers[command].fork(sandbox.workspace, sandbox.env))
 
     def close(self) -> None:
         while self._servers:
             self._servers.popitem()[1].close()
 
 
-def _worker_command(site: Site) -> tuple[str, ...]:
-    adapter, here = site.adapter, site.target.here
-    source, _, name = site.expand(adapter.python).rpartition(":")
-    folders = [here / folder for folder in site.expand(adapter.path)]
+def _worker_command(sandbox: Sandbox) -> tuple[str, ...]:
+    adapter, here = sandbox.adapter, sandbox.target.here
+    source, _, name = sandbox.expand(adapter.python).rpartition(":")
+    folders = [here / folder for folder in sandbox.expand(adapter.path)]
     if source.endswith(".py"):
         source = str(here / source)
         if not Path(source).is_file():
-            raise SetupError(f"{site.target.label}: adapter.python: there is no file {source}")
+            raise SetupError(f"{sandbox.target.label}: adapter.python: there is no file {source}")
         folders.append(Path(source).parent)
-    if site.target.file.adapter:
+    if sandbox.target.file.adapter:
         folders.append(here)
-    interpreter = site.find_program(site.expand(adapter.interpreter))
+    interpreter = sandbox.find_program(sandbox.expand(adapter.interpreter))
     mode = "fork" if adapter.preload else "serve"
     return (interpreter, str(paths.WORKER), mode, f"{source}:{name}", *map(str, folders))

@@ -7,8 +7,8 @@ import os
 import time
 from dataclasses import dataclass
 
-from sessionspec.driver.facility import Facility, scratch_space
-from sessionspec.driver.rig import Rig
+from sessionspec.driver.instance import Instance
+from sessionspec.driver.resources import Resources, scratch_space
 from sessionspec.errors import AdapterError, CallFailed, Stalled, Violation
 from sessionspec.model.markers import Kind, mint
 from sessionspec.process.namespace import enter_loopback_only
@@ -35,15 +35,15 @@ class Profile:
     probe_seconds: float = 0.0
 
 
-def probe(facility: Facility, target: Target) -> Profile:
+def probe(resources: Resources, target: Target) -> Profile:
     """Starts the adapter, takes two turns, lists, and stops it. If that cannot be done, no check can."""
-    with contextlib.closing(Rig(facility, target)) as rig:
+    with contextlib.closing(Instance(resources, target)) as instance:
         try:
-            rig.start("main")
+            instance.start("main")
         except Violation as error:
             raise AdapterError(f"the adapter cannot initialize a fresh store: {error}") from None
-        declaration, process = Declaration.parse(rig.greeted), rig.process()
-        start_seconds, turn_seconds = time.monotonic() - rig.calls[0].started, 0.0
+        declaration, process = Declaration.parse(instance.greeted), instance.process()
+        start_seconds, turn_seconds = time.monotonic() - instance.calls[0].started, 0.0
         try:
             handle = process.call("create", **({"key": "probe"} if declaration.offers("keys") else {}))["handle"]
             for _ in range(2):
@@ -51,41 +51,43 @@ def probe(facility: Facility, target: Target) -> Profile:
                 process.call("turn", handle=handle, text=f"{mint(Kind.USER)} Hello.")
                 turn_seconds = time.monotonic() - began
             if declaration.offers("list"):
-                list_all(process.begin, rig.deadlines.call)
+                list_all(process.begin, instance.deadlines.call)
         except Stalled as error:
             raise AdapterError(f"the adapter never answers, even on a fresh store: {error}") from None
         except CallFailed:
             pass  # the checks will say so
-        if left := rig.stop():
+        if left := instance.stop():
             raise AdapterError(f"the adapter exited and left processes running: {', '.join(left)}")
-        with_tools = any(request.with_tools for request in rig.script.requests)
+        with_tools = any(request.with_tools for request in instance.script.requests)
         measured = start_seconds > SLOW_START or turn_seconds > SLOW_TURN
         is_slow = measured if target.file.slow is None else target.file.slow
-        return Profile(declaration, with_tools, is_slow, turn_seconds, time.monotonic() - rig.calls[0].started)
+        return Profile(declaration, with_tools, is_slow, turn_seconds, time.monotonic() - instance.calls[0].started)
 
 
-class Lab:
-    def __init__(self, facility: Facility, target: Target, profile: Profile | None = None) -> None:
-        self.facility, self.target = facility, target
-        self.profile = profile or probe(facility, target)
-        self._shared: Rig | None = None
+class Driver:
+    def __init__(self, resources: Resources, target: Target, profile: Profile | None = None) -> None:
+        self.resources, self.target = resources, target
+        self.profile = profile or probe(resources, target)
+        self._shared: Instance | None = None
         self.fatal: str | None = None
         """Why no further check can be made."""
 
     def review(self, error: BaseException) -> None:
         """Is told of whatever ends a check, and may find it fatal."""
 
-    def new_rig(self) -> Rig:
-        return Rig(self.facility, self.target, self.profile.turns_carry_tools)
+    def new_instance(self) -> Instance:
+        return Instance(self.resources, self.target, self.profile.turns_carry_tools)
 
-    def shared_rig(self) -> Rig:
-        self._shared = self._shared or self.new_rig()
+    def shared_instance(self) -> Instance:
+        self._shared = self._shared or self.new_instance()
         return self._shared
 
     @property
     def is_crowded(self) -> bool:
-        rig = self._shared
-        return rig is not None and (len(rig.known_ids) > SESSIONS_PER_STORE or len(rig.calls) > CALLS_PER_STORE)
+        instance = self._shared
+        return instance is not None and (
+            len(instance.known_ids) > SESSIONS_PER_STORE or len(instance.calls) > CALLS_PER_STORE
+        )
 
     def discard(self) -> None:
         """Ends the shared store, so that the next check gets a fresh one."""
@@ -95,12 +97,12 @@ class Lab:
 
 
 @functools.cache
-def ambient_lab() -> Lab:
-    """The lab of a plain `behave`, `robot` or `pytest` run: on `SESSIONSPEC_TARGET`, or else the reference."""
+def ambient_driver() -> Driver:
+    """The driver of a plain `behave`, `robot` or `pytest` run: on `SESSIONSPEC_TARGET`, or else the reference."""
     target = resolve(os.environ.get("SESSIONSPEC_TARGET") or "reference")
     install(target, progress=lambda _: None)
     if target.file.isolate:
         enter_loopback_only()
     cleanup = contextlib.ExitStack()
     atexit.register(cleanup.close)
-    return Lab(Facility(cleanup.enter_context(scratch_space())), target)
+    return Driver(Resources(cleanup.enter_context(scratch_space())), target)

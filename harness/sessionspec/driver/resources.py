@@ -12,7 +12,7 @@ from sessionspec.process.janitor import clear
 from sessionspec.target.launch import Launcher
 
 
-class Facility:
+class Resources:
     def __init__(self, scratch: Path, clock: BusyClock | None = None) -> None:
         self.scratch = scratch
         self.clock = clock or BusyClock()

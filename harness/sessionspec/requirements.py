@@ -11,7 +11,7 @@ from sessionspec.protocol.declaration import NEEDS
 from sessionspec.text import did_you_mean
 from sessionspec.vocabulary import Reach
 
-SPEC_VERSION = "1.0"
+SPEC_VERSION = "1.1"
 AREAS = (
     *("CREATE", "LIST", "EXPORT", "BACKEND", "ROTATE", "INTERNAL", "HISTORY"),
     *("RESET", "DELETE", "FORK", "CRASH", "RACE", "IDS"),
