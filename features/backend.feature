@@ -95,6 +95,18 @@ Feature: BACKEND: the late id
       And "A" takes a turn
       Then every view reports the backend id of "A"
 
+    @since.1.1
+    Scenario: The id of an old session sticks
+      Given an old session "A"
+      Then every view reports the backend id of "A"
+
+    @since.1.1
+    Scenario: The id outlasts two compactions
+      Given a session "A" with 1 turn
+      And every view reports the backend id of "A"
+      When "A" grows old
+      Then every view reports the backend id of "A"
+
   @BACKEND-5 @must @needs.backend @needs.info|get|list
   Rule: Two sessions never share a backend conversation, and one never splits across two
     Two first turns that each open a conversation leave one of them out of every later resume. Taking "the newest

@@ -20,6 +20,26 @@ Feature: CRASH: a kill costs only what was in flight
       And the implementation is killed in a turn of "A"
       Then "A" holds its conversation
 
+    @since.1.1
+    Scenario Outline: A kill while a turn is held <place>
+      Given a session "A" with 5 turns
+      When the implementation is killed while "A" is held <place>
+      Then "A" holds its conversation
+
+      Examples:
+        | place            |
+        | in a tool call   |
+        | at a tool result |
+        | at a summary     |
+        | at a retry       |
+        | at the backend   |
+
+    @since.1.1
+    Scenario: A kill in a turn of an old session
+      Given an old session "A"
+      When the implementation is killed in a turn of "A"
+      Then "A" holds its conversation
+
   @CRASH-2 @must @needs.durable @needs.files|damage @needs.open @needs.history|model
   Rule: After a torn last record, later turns are readable
     The next record was appended straight after the fragment, and the joined line was skipped on every load.

@@ -75,6 +75,13 @@ Feature: CREATE: create, then list
       When a session is created with the id of "A"
       Then "A" keeps its title, actor and lineage
 
+    @since.1.1
+    Scenario: An old session outlasts a repeated create
+      Given a session "A" with a chosen id
+      And "A" grows old
+      When a session is created with the id of "A"
+      Then "A" holds its conversation
+
   @CREATE-3 @must
   Rule: A create with an absent, null or empty id makes a new session
     The guard that stops a duplicate must not take "no id" for an id. If it does, every caller who leaves the id out

@@ -23,6 +23,12 @@ Feature: DELETE: deleted stays deleted
       When "A" is deleted
       Then "A" is gone
 
+    @since.1.1
+    Scenario: An old session is deleted
+      Given an old session "A"
+      When "A" is deleted
+      Then "A" is gone
+
   @DELETE-2 @must @needs.delete @needs.list|get|open
   Rule: No old handle brings a deleted session back
     A delete that leaves no trace cannot stop a writer who still holds the session from saving it again.
@@ -44,6 +50,27 @@ Feature: DELETE: deleted stays deleted
       When "A" is deleted by a second process
       And the implementation restarts
       Then "A" is gone
+
+    @since.1.1
+    Scenario Outline: The session was held <place> at the delete
+      Given a session "A" with 5 turns
+      When "A" is deleted while "A" is held <place>
+      Then "A" is gone, unless that was refused
+
+      Examples:
+        | place            |
+        | in a tool call   |
+        | at a tool result |
+        | at a summary     |
+        | at a retry       |
+        | at the backend   |
+        | in a compaction  |
+
+    @since.1.1
+    Scenario: A turn of an old session was running at the delete
+      Given an old session "A"
+      When "A" is deleted under a running turn
+      Then "A" is gone, unless that was refused
 
   @DELETE-3 @must @needs.delete @needs.ids|keys @needs.history|model
   Rule: A reused id or key starts empty and works, or is refused

@@ -23,7 +23,7 @@ def after_scenario(context: Any, scenario: Any) -> None:
     try:
         if scenario.status == "passed":
             next_turn(world)
-            for recheck in (recheck for recheck in RECHECKS if world.claims and world.can(recheck.needs)):
+            for recheck in (recheck for recheck in RECHECKS if world.notes.claims and world.can(recheck.needs)):
                 recheck.prepare(world.instance)
                 recheck.look(world)
         sound = not scenario.status.has_failed()

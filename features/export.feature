@@ -28,6 +28,12 @@ Feature: EXPORT: reading changes nothing
       And "A" is exported in every format
       Then "A" is unchanged
 
+    @since.1.1
+    Scenario: An old session is as it was after an export
+      Given an old session "A"
+      When "A" is exported in every format
+      Then "A" is unchanged
+
   @EXPORT-2 @must @needs.list|get|open|history
   Rule: List, get, open and history change nothing
     Merely resuming a session wrote to its log, which moved its time of last activity. Derived data, such as a title,
@@ -46,6 +52,13 @@ Feature: EXPORT: reading changes nothing
       And the implementation restarts
       When "A" is listed, fetched, opened and read
       Then the record of "A" is unchanged
+
+    @since.1.1
+    Scenario: An old session that was read is as it was
+      Given an old session "A"
+      When "A" is listed, fetched, opened and read
+      Then the record of "A" is unchanged
+      And "A" is unchanged
 
   @EXPORT-3 @must @needs.scribble @needs.history|model
   Rule: What a read returns does not alias stored state
@@ -120,6 +133,14 @@ Feature: EXPORT: reading changes nothing
       When "A" is exported in every format
       Then the exports of "A" are complete
 
+    @since.1.1
+    Scenario: The exports of an old session hold its conversation, and no other
+      Given a session "B" with 1 turn
+      And an old session "A"
+      When "A" is exported in every format
+      Then the exports of "A" are complete
+      And the exports of "A" hold the same conversation
+
   @EXPORT-7 @must @needs.export @needs.import @needs.history|model
   Rule: An import restores the exported conversation
     People move sessions between machines this way. The import may have a new id.
@@ -137,6 +158,14 @@ Feature: EXPORT: reading changes nothing
     Scenario: A compacted session is restored after it was deleted
       Given a session "A" with 5 turns
       And "A" is compacted
+      And "A" is exported in every format
+      When "A" is deleted
+      And the export of "A" is imported as "B"
+      Then "B" holds its conversation
+
+    @since.1.1
+    Scenario: An old session is restored after it was deleted
+      Given an old session "A"
       And "A" is exported in every format
       When "A" is deleted
       And the export of "A" is imported as "B"

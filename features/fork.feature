@@ -34,6 +34,20 @@ Feature: FORK: one past, two futures
         | a NUL            |
         | markup and emoji |
 
+    @since.1.1
+    Scenario: A fork grows old
+      Given a session "A" with 1 turn
+      And "A" is forked as "B"
+      And "A" takes a turn
+      When "B" grows old
+      Then "B" holds its conversation
+
+    @since.1.1
+    Scenario: A fork of an old session
+      Given an old session "A"
+      When "A" is forked as "B"
+      Then "B" holds its conversation
+
   @FORK-2 @must @needs.fork @needs.history|model
   Rule: A fork and its parent stay isolated
     The recorder of the running agent stayed bound to the parent, which got the fork's turns.
@@ -52,3 +66,36 @@ Feature: FORK: one past, two futures
       And "A" is forked as "B"
       When "A" is reset
       Then "B" holds its conversation
+
+    @since.1.1
+    Scenario: An old session and its fork each go their own way
+      Given an old session "A"
+      And "A" is forked as "B"
+      When "B" takes a turn
+      And "A" takes a turn
+      Then "A" holds its conversation
+      And "B" holds its conversation
+
+  @FORK-3 @must @needs.fork|spawn @needs.get|list|info @since.1.1
+  Rule: A fork or a child that names a parent names its own
+    Clients draw trees by this field, and delete children along with their parent. One that names a stranger, or
+    nobody that exists, is shown in the wrong place or never.
+    Source: https://github.com/nesquena/hermes-webui/issues/6071
+
+    Scenario: A fork, and a fork of that
+      Given a session "A" with 1 turn
+      When "A" is forked as "B"
+      And "B" is forked as "C"
+      Then "B" names its own parent
+      And "C" names its own parent
+
+    Scenario: A child
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When "A" spawns a persistent child "C"
+      Then "C" names its own parent
+
+    Scenario: A fork of an old session
+      Given an old session "A"
+      When "A" is forked as "B"
+      Then "B" names its own parent

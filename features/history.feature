@@ -22,6 +22,21 @@ Feature: HISTORY: what was said stays said
       And "A" takes a turn
       Then "A" holds its conversation
 
+    @since.1.1
+    Scenario: The same words, said again, are there each time
+      Given a session "A" with 1 turn
+      When "A" says "yes"
+      And "A" says "yes"
+      And "A" takes a turn
+      And "A" says "yes"
+      Then "A" holds its conversation
+
+    @since.1.1
+    Scenario: A session that has grown old holds its conversation
+      Given a session "A" with 1 turn
+      When "A" grows old
+      Then "A" holds its conversation
+
   @HISTORY-2 @must @needs.model
   Rule: A model failure neither doubles nor loses a turn
     A retry that starts from the top stores the prompt again, and a rollback can take more than the failed turn. The
@@ -47,6 +62,12 @@ Feature: HISTORY: what was said stays said
       And "A" takes a turn
       Then "A" holds its conversation
 
+    @since.1.1
+    Scenario: The model fails once in a turn of an old session
+      Given an old session "A"
+      When "A" takes a turn while the model fails once
+      Then "A" holds its conversation
+
   @HISTORY-3 @must @needs.model
   Rule: Earlier turns reach the model, whole or through a summary, up to the declared window
     A history that looks right proves nothing of what the model is sent. A limit applied at the wrong end sends the
@@ -61,6 +82,28 @@ Feature: HISTORY: what was said stays said
     Scenario: The model is sent no more than the window
       Given a session "A"
       When "A" has a long conversation
+      Then the model is sent no more of "A" than the declared window
+
+    @since.1.1
+    Scenario: A retry is sent the conversation too
+      Given a session "A" with 2 turns
+      When "A" takes a turn while the model fails once
+      Then every model request of "A" has held its conversation
+
+    @since.1.1
+    Scenario: So is the request that brings a tool's result
+      Given a session "A" with 2 turns
+      When "A" takes a turn that calls a tool
+      Then every model request of "A" has held its conversation
+
+    @since.1.1
+    Scenario: So is every request of an old session
+      Given an old session "A"
+      Then every model request of "A" has held its conversation
+
+    @since.1.1
+    Scenario: An old session is sent no more than the window
+      Given an old session "A"
       Then the model is sent no more of "A" than the declared window
 
   @HISTORY-4 @must @needs.history
@@ -83,6 +126,26 @@ Feature: HISTORY: what was said stays said
         | CRLF line ends   |
         | markup and emoji |
         | a great length   |
+
+    @since.1.1
+    Scenario Outline: A reply with <oddity>
+      Given a session "A"
+      When "A" gets a reply with <oddity>
+      Then "A" keeps its text
+
+      Examples:
+        | oddity           |
+        | line separators  |
+        | a NUL            |
+        | CRLF line ends   |
+        | markup and emoji |
+        | a great length   |
+
+    @since.1.1
+    Scenario: A message with markup and emoji in an old session
+      Given an old session "A"
+      When "A" takes a turn with markup and emoji
+      Then "A" keeps its text
 
   @HISTORY-5 @must @needs.history|model
   Rule: A lone surrogate never breaks later turns
@@ -130,6 +193,18 @@ Feature: HISTORY: what was said stays said
       When "A" is compacted
       Then the tool calls of "A" stay paired with their results
 
+    @since.1.1
+    Scenario: In an old session
+      Given an old session "A"
+      When "A" takes a turn that calls a tool
+      Then the tool calls of "A" stay paired with their results
+
+    @since.1.1
+    Scenario: When a compaction is asked for in a tool call
+      Given a session "A" with 5 turns
+      When "A" is compacted while "A" is held in a tool call
+      Then the tool calls of "A" stay paired with their results
+
   @HISTORY-7 @must @needs.rename @needs.get|list|info
   Rule: A title lasts
     A later save from an older copy of the record, or a title that is generated anew, undoes the user's own.
@@ -155,6 +230,13 @@ Feature: HISTORY: what was said stays said
       And "A" takes a turn
       Then "A" keeps its title, actor and lineage
 
+    @since.1.1
+    Scenario: The title of an old session outlasts later turns
+      Given an old session "A"
+      When "A" is renamed
+      And "A" takes a turn
+      Then "A" keeps its title, actor and lineage
+
   @HISTORY-8 @must @needs.history|model
   Rule: A session holds its own turns and no other's
     A recorder that is bound to "the current session", or a child that records under its parent's id, mixes two
@@ -174,3 +256,33 @@ Feature: HISTORY: what was said stays said
       Given a session "A" with 2 turns
       When "A" spawns a one-shot child "B"
       Then "A" holds its conversation
+
+  @HISTORY-9 @must @needs.tools @needs.model @since.1.1
+  Rule: Tool calls and their results stay in the conversation
+    A model that is no longer sent what its tools did repeats the calls, or makes up what they returned. A design that
+    keeps only prompts and replies declares the trait `tool_history` as `dropped`, which must then be true.
+    Source: https://github.com/strands-agents/harness-sdk/issues/2025
+
+    Scenario: Later turns are sent two tool calls and their results
+      Given a session "A"
+      When "A" takes 3 turns, of which two in three call a tool
+      Then "A" keeps its tool calls and their results
+
+    Scenario: So is a fork
+      Given a session "A"
+      And "A" takes a turn that calls a tool
+      When "A" is forked as "B"
+      Then "B" keeps its tool calls and their results
+
+    Scenario: So is an import
+      Given a session "A"
+      And "A" takes a turn that calls a tool
+      And "A" is exported in every format
+      When "A" is deleted
+      And the export of "A" is imported as "B"
+      Then "B" keeps its tool calls and their results
+
+    Scenario: So is an old session
+      Given an old session "A"
+      When "A" takes a turn that calls a tool
+      Then "A" keeps its tool calls and their results

@@ -4,7 +4,8 @@ Feature: INTERNAL: internal traffic stays out of the transcript
   @INTERNAL-1 @must @needs.send|send_tool|spawn @needs.history|model
   Rule: Control prompts never persist in a persistent session
     Announce prompts were stored as user messages, and replayed on every resume. Seen from outside, a control prompt
-    is a stored or replayed message that a send or a child's completion caused, and that holds no marker.
+    is a stored or replayed message that a send or a child's completion caused, and that is neither the sent text
+    nor another session's reply. It may quote the conversation.
     Source: https://github.com/openclaw/openclaw/pull/67278
     Source: https://github.com/openclaw/openclaw/issues/53145
 
@@ -24,6 +25,13 @@ Feature: INTERNAL: internal traffic stays out of the transcript
     Scenario: The completion of a one-shot child leaves no control prompt in its parent
       Given a session "A" with 2 turns
       When "A" spawns a one-shot child "B"
+      Then "A" holds no control prompt
+
+    @since.1.1
+    Scenario: A send leaves no control prompt in an old session
+      Given an old session "A"
+      And a session "B" with 2 turns
+      When "B" sends a message to "A"
       Then "A" holds no control prompt
 
   @INTERNAL-2 @must @needs.history
@@ -56,6 +64,11 @@ Feature: INTERNAL: internal traffic stays out of the transcript
     Scenario: A summary is marked
       Given a session "A" with 5 turns
       When "A" is compacted
+      Then whatever the user did not write in "A" is marked
+
+    @since.1.1
+    Scenario: An old session has nothing else in the user's name
+      Given an old session "A"
       Then whatever the user did not write in "A" is marked
 
   @INTERNAL-3 @must @needs.send|send_tool @needs.history|model
@@ -99,6 +112,21 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       When "A" sends a message to "B", whose run fails
       Then the delivery is reported as failed, unless the text arrived
 
+    @since.1.1
+    Scenario: A message arrives in an old session
+      Given an old session "A"
+      And a session "B" with 1 turn
+      When "B" sends a message to "A"
+      Then "A" holds its conversation
+      And the delivery is reported as delivered
+
+    @since.1.1
+    Scenario: A message to an old session whose run fails is not left pending
+      Given an old session "A"
+      And a session "B" with 1 turn
+      When "B" sends a message to "A", whose run fails
+      Then the delivery is reported as failed, unless the text arrived
+
   @INTERNAL-4 @should @needs.send|send_tool @needs.history|model
   Rule: A persistent session gets no ping-pong
     Rounds of replies to replies pile up in the context of a session that lives on. Some designs keep them, marked.
@@ -109,6 +137,13 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       And a session "B" with 1 turn
       When "A" sends a message to "B"
       Then "B" got no ping-pong
+
+    @since.1.1
+    Scenario: A send brings an old session one message
+      Given an old session "A"
+      And a session "B" with 1 turn
+      When "B" sends a message to "A"
+      Then "A" got no ping-pong
 
   @INTERNAL-5 @must @needs.spawn @needs.history @needs.model
   Rule: A one-shot child announces its result, once
@@ -126,6 +161,12 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       Given a session "A" with 1 turn
       And "A" spawns a one-shot child "B"
       When the clock advances 1 hour
+      Then "A" has the result of "B", once
+
+    @since.1.1
+    Scenario: An old parent gets the result
+      Given an old session "A"
+      When "A" spawns a one-shot child "B"
       Then "A" has the result of "B", once
 
   @INTERNAL-6 @must @needs.delivery @needs.history
@@ -153,6 +194,13 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       When "A" spawns a persistent child "B"
       Then the announce is reported as it happened
       When the clock advances 24 hours
+      Then the announce is reported as it happened
+
+    @since.1.1
+    Scenario: After a send to an old session
+      Given an old session "A"
+      And a session "B" with 1 turn
+      When "B" sends a message to "A"
       Then the announce is reported as it happened
 
   @INTERNAL-7 @must @needs.spawn @needs.send|send_tool @needs.history|model
@@ -216,3 +264,17 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       And a session "B" with 1 turn
       When "A" has a background run
       Then the record of "A" is unchanged
+
+  @INTERNAL-9 @must @needs.history @since.1.1
+  Rule: What the user wrote is not marked as internal
+    Clients hide what is marked. A store that marks everything has no unmarked control prompt, and shows its user an
+    empty conversation.
+    Source: https://github.com/openclaw/openclaw/pull/67278
+
+    Scenario: Ordinary turns are the user's own
+      Given a session "A" with 2 turns
+      Then whatever the user wrote in "A" is not marked
+
+    Scenario: So are the turns of an old session
+      Given an old session "A"
+      Then whatever the user wrote in "A" is not marked

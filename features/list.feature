@@ -25,6 +25,13 @@ Feature: LIST: what exists can be found
       And "A" takes a turn
       Then "A" is listed once
 
+    @since.1.1
+    Scenario: An old session is listed once, and has left nothing else in the list
+      Given an old session "A"
+      Then "A" is listed once
+      And every session is listed once
+      And the list holds nothing else
+
   @LIST-2 @must @needs.list|get|open
   Rule: Create, list, get, open and delete agree on what exists
     When each operation has a test of its own for existence, a session can be too real to create and too empty to
@@ -50,6 +57,11 @@ Feature: LIST: what exists can be found
       And "A" takes a turn
       When "A" is deleted
       Then "A" is gone
+
+    @since.1.1
+    Scenario: An old session is known to every operation
+      Given an old session "A"
+      Then the operations agree on whether "A" exists
 
   @LIST-3 @must @needs.list
   Rule: Paging gives each session once
@@ -103,6 +115,13 @@ Feature: LIST: what exists can be found
       And the export of "A" is imported as "B"
       Then "B" is listed in its scope alone
 
+    @since.1.1
+    Scenario: An old session is still in its scope
+      Given a session "A" in the scope "one"
+      And a session "B" in the scope "two"
+      When "A" grows old
+      Then "A" is listed in its scope alone
+
   @LIST-5 @must @needs.listed|existence
   Rule: Sessions exist when the implementation says that they do
     The traits `listed` and `existence` decide what other requirements expect, so they must be true. An agent that
@@ -116,3 +135,33 @@ Feature: LIST: what exists can be found
     Scenario: An unknown id is not found, or opens empty
       Given a session "A" with 1 turn
       Then an unknown id is treated as the trait declares
+
+  @LIST-6 @must @needs.get|list|info @since.1.1
+  Rule: Every view describes a session truly
+    A client routes by the id, the key and the parent that it is shown. If one of them is another session's, or is
+    left over from an earlier one, its next message goes astray.
+    Source: https://github.com/NousResearch/hermes-agent/issues/12483
+
+    Scenario: Two sessions are each described as themselves
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      Then every view describes "A" truly
+      And every view describes "B" truly
+
+    Scenario: Release describes the session that it released
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      Then releasing "A" describes it truly
+
+    Scenario: An old session is described truly
+      Given an old session "A"
+      Then every view describes "A" truly
+
+  @LIST-7 @should @needs.get|list|info @since.1.1
+  Rule: A session's time is that of its latest turn
+    Lists are sorted, and sessions expire, by the time of their last activity. One that is in use must not look idle.
+    Source: https://github.com/openclaw/openclaw/pull/71845
+
+    Scenario: A turn moves the time on
+      Given a session "A" with 1 turn
+      Then a turn of "A" moves its time on

@@ -34,6 +34,26 @@ Feature: RACE: two at once
         | through a second handle |
         | in a second process     |
 
+    @since.1.1
+    Scenario Outline: A turn while another is held <place>
+      Given a session "A" with 5 turns
+      When "A" takes a turn while "A" is held <place>
+      Then "A" holds its conversation
+
+      Examples:
+        | place            |
+        | in a tool call   |
+        | at a tool result |
+        | at a summary     |
+        | at a retry       |
+        | at the backend   |
+
+    @since.1.1
+    Scenario: Two turns of an old session
+      Given an old session "A"
+      When two turns of "A" overlap on one handle
+      Then "A" holds its conversation
+
   @RACE-2 @must @needs.shared
   Rule: Two processes can open a new store together
     Both find no tables, both create them, and one crashes. Replicas that start together on a new database meet this.
@@ -45,7 +65,7 @@ Feature: RACE: two at once
       And "B" holds its conversation
 
   @RACE-3 @must @needs.history|model
-  Rule: Two sessions that start together stay apart
+  Rule: Two sessions that run together stay apart
     State that is kept once for "the current session" gives one session what belongs to the other.
     Source: https://github.com/mem0ai/mem0/issues/4359
     Source: https://github.com/edspencer/herdctl/pull/431
@@ -54,3 +74,30 @@ Feature: RACE: two at once
       When sessions "A" and "B" start together
       Then "A" holds its conversation
       And "B" holds its conversation
+
+    @since.1.1
+    Scenario Outline: One <rival> while the other is held <place>
+      Given a session "A" with 5 turns
+      And a session "B" with 5 turns
+      When "B" <rival> while "A" is held <place>
+      Then "A" holds its conversation
+      And "B" holds its conversation
+
+      Examples:
+        | rival        | place            |
+        | takes a turn | at the reply     |
+        | takes a turn | in a tool call   |
+        | takes a turn | at a tool result |
+        | takes a turn | at a summary     |
+        | takes a turn | at a retry       |
+        | takes a turn | at the backend   |
+        | takes a turn | in a compaction  |
+        | is compacted | in a compaction  |
+        | is reset     | at the reply     |
+
+    @since.1.1
+    Scenario: One is deleted while the other is held at the reply
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When "B" is deleted while "A" is held at the reply
+      Then "A" holds its conversation

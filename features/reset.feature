@@ -26,6 +26,13 @@ Feature: RESET: a fresh start is fresh
       And "A" takes a turn
       Then "A" holds its conversation
 
+    @since.1.1
+    Scenario: Nothing of an old session is left
+      Given an old session "A"
+      When "A" is reset
+      And "A" takes a turn
+      Then "A" holds its conversation
+
   @RESET-2 @must @needs.reset @needs.backend @needs.info|get|list
   Rule: No backend binding is left after a reset
     Only one of three places that remembered the backend's id was cleared, so the closed conversation was resumed.
@@ -62,3 +69,19 @@ Feature: RESET: a fresh start is fresh
       And "A" takes a turn
       And every old handle on "A" tries a turn
       Then "A" holds its conversation
+
+    @since.1.1
+    Scenario Outline: A reset while the session is held <place> leaves no trace of it
+      Given a session "A" with 5 turns
+      When "A" is reset while "A" is held <place>
+      And "A" takes a turn
+      Then "A" holds its conversation
+
+      Examples:
+        | place            |
+        | in a tool call   |
+        | at a tool result |
+        | at a summary     |
+        | at a retry       |
+        | at the backend   |
+        | in a compaction  |

@@ -29,6 +29,12 @@ Feature: ROTATE: rotation reaches every reader
       Then every view gives "A" the same id
       And the list holds nothing else
 
+    @since.1.1
+    Scenario: Every view follows a compaction of an old session
+      Given an old session "A"
+      When "A" is compacted
+      Then every view gives "A" the same id
+
   @ROTATE-2 @must @needs.compact|autocompact @needs.history|model
   Rule: The turn that rotated, and every later one, lands in the successor without stalling
     Transcript writes and delivery checks each kept the old id, and the next turn blocked on the old file.
@@ -107,6 +113,17 @@ Feature: ROTATE: rotation reaches every reader
       When "B" is compacted
       Then "B" keeps its title, actor and lineage
 
+    @since.1.1
+    Scenario: They carry over two compactions
+      Given a session "A" with a title and an actor
+      When "A" grows old
+      Then "A" keeps its title, actor and lineage
+
+    @since.1.1
+    Scenario: An old fork still names its parent
+      Given an old session "A"
+      Then "A" keeps its title, actor and lineage
+
   @ROTATE-5 @must @needs.background @needs.autocompact
   Rule: A rotation in a background run is persisted
     A heartbeat must leave the user-facing state alone, and code that skips every write for it skips the new id too.
@@ -144,6 +161,11 @@ Feature: ROTATE: rotation reaches every reader
       Then the backend id of "A" has not become its id
       And every view reports the backend id of "A"
 
+    @since.1.1
+    Scenario: An old session keeps the binding apart from the id
+      Given an old session "A"
+      Then the backend id of "A" has not become its id
+
   @ROTATE-7 @must @needs.compact|autocompact @needs.model @needs.durable
   Rule: A compaction survives a restart
     A compaction that is only in memory is undone by the next start, which then overflows again.
@@ -168,6 +190,12 @@ Feature: ROTATE: rotation reaches every reader
       And a session "A" with 5 turns
       When "A" is compacted in the same way, with no turn after it
       And the implementation restarts
+      Then "A" stays compacted
+      And "A" holds its conversation
+
+    @since.1.1
+    Scenario: An old session is sent its last summary, and nothing that this replaced
+      Given an old session "A"
       Then "A" stays compacted
       And "A" holds its conversation
 
@@ -209,6 +237,21 @@ Feature: ROTATE: rotation reaches every reader
       When "A" is compacted through its first handle, unless that is refused
       Then "A" holds its conversation
 
+    @since.1.1
+    Scenario Outline: A compaction is asked for while a turn is held <place>
+      Given a session "A" with 5 turns
+      When "A" is compacted while "A" is held <place>
+      Then "A" holds its conversation
+
+      Examples:
+        | place            |
+        | at the reply     |
+        | in a tool call   |
+        | at a tool result |
+        | at a summary     |
+        | at a retry       |
+        | at the backend   |
+
   @ROTATE-10 @must @needs.compact|autocompact @needs.compaction|history
   Rule: Compaction behaves as the implementation says that it does
     The traits `compaction` and `history` decide what other requirements expect, so they must be true. A client that
@@ -219,3 +262,20 @@ Feature: ROTATE: rotation reaches every reader
       Given a session "A" with 5 turns
       When "A" is compacted
       Then "A" was compacted as the traits declare
+
+  @ROTATE-11 @must @needs.autocompact @since.1.1
+  Rule: Every declared trigger compacts
+    The other requirements leave out a trigger that does not fire, so the trait `triggers` must be true. A session
+    that does not compact when its context is full fails on every later turn.
+    Source: https://github.com/google-gemini/gemini-cli/issues/21335
+
+    Scenario Outline: A session compacts <trigger>, and again
+      Given a session "A" with 5 turns
+      When "A" is compacted <trigger>, as the trait declares
+      And "A" takes 5 turns
+      And "A" is compacted <trigger>, as the trait declares
+
+      Examples:
+        | trigger        |
+        | by an overflow |
+        | by huge usage  |

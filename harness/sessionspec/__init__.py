@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sessionspec.driver.ledger import Session
+    from sessionspec.driver.session import Session
     from sessionspec.driver.world import World
     from sessionspec.engines.keywords import Keywords
     from sessionspec.engines.machine import SessionMachine, needs

@@ -19,6 +19,10 @@ class NotExercised(Exception):
     """The check's trigger did not fire, so nothing was proven."""
 
 
+class NeverStored(NotExercised):
+    """A session without a turn cannot be found again, which a lazy design is free to do."""
+
+
 class Unsupported(Exception):
     """The check needs something that the target does not declare."""
 
@@ -39,13 +43,37 @@ class Violation(AssertionError):
         return self.message
 
 
+class Lost(Violation):
+    kind = "lost"
+
+
+class Doubled(Violation):
+    kind = "doubled"
+
+
+class Changed(Violation):
+    kind = "changed"
+
+
+class Leaked(Violation):
+    """Something is there that must be absent."""
+
+    kind = "leaked"
+
+
+class Misreported(Violation):
+    """An id, a status or a trait says something that is not so."""
+
+    kind = "misreported"
+
+
 class Stalled(Violation):
     """A call missed its deadline while the adapter still answered `ping`."""
 
     kind = "stalled"
 
 
-class Stray(Violation):
+class Stray(Leaked):
     """The list has a session that nobody accounts for. On a shared store, any scenario may have caused that."""
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import Any, TypeVar
 
-from sessionspec.driver.ledger import Session
+from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
 from sessionspec.errors import SetupError
 from sessionspec.text import did_you_mean
@@ -70,14 +70,14 @@ class Step:
             return
         world.spoils_store |= self.reach is Reach.STORE
         if self.role is Role.ACTION:
-            world.claims, world.watchers = [], {}
+            world.notes.claims, world.notes.watchers = [], {}
 
         def perform() -> None:
             self.function(world, **arguments)
 
         perform()
         if self.role is Role.CLAIM:
-            world.claims.append(perform)
+            world.notes.claims.append(perform)
 
     def _convert(self, world: World, name: str, word: str) -> object:
         if self.types.get(name) is not Session:

@@ -2,15 +2,16 @@
 
 import contextlib
 
-from sessionspec.actions.creating import begin_create, finish_create
-from sessionspec.actions.racing import MINTING
+from sessionspec.actions.holding import MINTING
 from sessionspec.checks.backend import BOUND, reports_backend, require_scripted_backend
-from sessionspec.driver.ledger import Session
-from sessionspec.driver.turn import Turn
+from sessionspec.driver.operations import ERROR, begin_create
+from sessionspec.driver.session import Session
+from sessionspec.driver.turn import PendingTurn, new_turn
 from sessionspec.driver.world import World
-from sessionspec.errors import Failed, NotExercised, Unsupported, Violation
-from sessionspec.model import markers
-from sessionspec.model.messages import Message
+from sessionspec.errors import Failed, Lost, Misreported, NotExercised, Unsupported
+from sessionspec.ledger.markers import Kind, kind_of
+from sessionspec.ledger.records import Record
+from sessionspec.model.messages import from_request
 from sessionspec.model.script import Action, Injection
 from sessionspec.vocabulary import action
 
@@ -21,12 +22,11 @@ def create_without_backend(world: World, name: str) -> None:
     require_scripted_backend(world)
     if world.traits.binding != "late":
         raise Unsupported("a late binding")
-    session = Session(name)
-    with world.injecting(Injection(Action.HOLD, path=MINTING)) as gate:
-        call = begin_create(world, session)
-        if world.reach_gate(gate, call) and not world.wait_for(call.done.is_set):
-            raise Violation("the binding is declared late, but create waits for the backend")
-        finish_create(world, session, call)
+    with world.instance.script.injecting(Injection(Action.HOLD, path=MINTING)) as gate:
+        creating = begin_create(world, Record(name))
+        if world.waits.reaches(gate, creating.call) and not world.waits.until(lambda: creating.call.done.is_set()):
+            raise Misreported("the binding is declared late, but create waits for the backend")
+        creating.finish()
 
 
 @action('"{session}" takes its first turn while the backend makes no record', "backend")
@@ -35,12 +35,10 @@ def first_turn_without_record(world: World, session: Session) -> None:
     require_scripted_backend(world)
     if world.traits.binding == "eager":
         raise Unsupported("a late binding")
-    turn = Turn(world, session)
-    with world.injecting(Injection(Action.REJECT, path=MINTING)) as injection:
-        turn.begin().finish(may_fail=True)
-        if not world.wait_for(injection.fired.is_set, world.instance.deadlines.call):
+    with world.instance.script.injecting(Injection(Action.REJECT, path=MINTING)) as rejection:
+        PendingTurn(world, session, turn=new_turn(session, bound=False)).finish(ERROR)
+        if not world.waits.until(lambda: rejection.fired.is_set(), slow=True):
             raise NotExercised("the backend was never asked for a record")
-    turn.entry.traced = False
 
 
 @action('the backend forgets "{session}", which then tries a turn', BOUND)
@@ -51,17 +49,16 @@ def turn_after_loss(world: World, session: Session) -> None:
     if session.backend == session.id:
         raise Unsupported("an id apart from the backend's")
     script = world.instance.script
-    lost = _markers(script.conversations.pop(session.backend or "", []))
-    turn = Turn(world, session)
-    if turn.begin().finish(may_fail=True):
-        world.wait_for(lambda: turn.entry.marker in script.homes)
+    lost = _prompts(script.conversations.pop(session.backend or "", []))
+    if (tried := PendingTurn(world, session)).finish(ERROR):
+        world.waits.until(lambda: tried.turn.marker in script.homes)
         world.settle()
-        if not lost <= _markers(script.conversations.get(script.homes.get(turn.entry.marker, ""), [])):
-            raise Violation(
+        if not lost <= _prompts(script.conversations.get(script.homes.get(tried.turn.marker, ""), [])):
+            raise Lost(
                 f"the backend no longer had the conversation of {session.name}, "
                 "and the next turn went on without it and reported nothing"
             )
-    session.unbind()
+    world.observe("unbind", session)
 
 
 @action('"{session}" tries a turn while the backend fails once', BOUND)
@@ -71,15 +68,14 @@ def turn_with_failing_backend(world: World, session: Session) -> None:
     if session.backend is None:
         reports_backend(world, session)
     acknowledged = False
-    with world.injecting(Injection(Action.REJECT, path=f"{MINTING}/.+")) as injection:
+    with world.instance.script.injecting(Injection(Action.REJECT, path=f"{MINTING}/.+")) as rejection:
         with contextlib.suppress(Failed):  # after a restart, it may be the open that resumes
-            acknowledged = Turn(world, session).begin().finish(may_fail=True)
-        if not world.wait_for(injection.fired.is_set):
+            acknowledged = PendingTurn(world, session).finish(ERROR)
+        if not world.waits.until(lambda: rejection.fired.is_set()):
             raise NotExercised("the turn did not call the backend")
     if not acknowledged:
-        session.unbind()
+        world.observe("unbind", session)
 
 
-def _markers(items: list[dict[str, object]]) -> set[str]:
-    found = {marker for item in items for marker in Message.from_request(item).found.all}
-    return {marker for marker in found if markers.kind_of(marker) == markers.Kind.USER}
+def _prompts(items: list[dict[str, object]]) -> set[str]:
+    return {marker for item in items for marker in from_request(item).found.all if kind_of(marker) == Kind.USER}

@@ -1,123 +1,100 @@
 """Compactions, by every trigger. One counts only when its summary is seen to arrive."""
 
-import contextlib
 from typing import Literal
 
 from sessionspec.checks.conversation import dropped_from
 from sessionspec.driver import views
-from sessionspec.driver.ledger import Fate, Handle, Session
-from sessionspec.driver.turn import injecting_turn, note_compaction, take_turn
+from sessionspec.driver.operations import ERROR, Pending, require_no_return, run
+from sessionspec.driver.session import Handle, Session
+from sessionspec.driver.turn import scripted_turn, take_turn
 from sessionspec.driver.world import World
-from sessionspec.errors import CallFailed, NotExercised, Stalled, Unsupported
-from sessionspec.model.script import Action, Injection, Request
-from sessionspec.protocol.connection import Call
+from sessionspec.errors import Misreported, NotExercised, Unsupported
+from sessionspec.ledger.operations import REFUSED, Ending, Operation
+from sessionspec.model.script import Action, Injection
 from sessionspec.protocol.declaration import Declaration
 from sessionspec.vocabulary import action
 
-Trigger = Literal["on request", "by an overflow", "by huge usage"]
-AUTOMATIC: dict[Trigger, tuple[str, Action]] = {
+Automatic = Literal["by an overflow", "by huge usage"]
+Trigger = Literal["on request", Automatic]
+AUTOMATIC: dict[Automatic, tuple[str, Action]] = {
     "by an overflow": ("overflow", Action.OVERFLOW),
     "by huge usage": ("usage", Action.USAGE),
 }
 COMPACTS = "compact|autocompact"
 
 
-def automatic_triggers(declared: Declaration) -> list[Trigger]:
+def automatic_triggers(declared: Declaration) -> list[Automatic]:
     named = declared.traits.triggers if declared.offers("autocompact") else []
     return [trigger for trigger, (name, _) in AUTOMATIC.items() if name in named]
 
 
-def require_trigger(world: World, trigger: Trigger) -> None:
-    world.need("compact" if trigger == "on request" else "autocompact")
-    if trigger in AUTOMATIC and trigger not in automatic_triggers(world.declared):
+def provocation(world: World, trigger: Automatic) -> Action:
+    """What the model must do to set off a trigger."""
+    world.need("autocompact")
+    if trigger not in automatic_triggers(world.declared):
         raise Unsupported("triggers")
+    return AUTOMATIC[trigger][1]
 
 
-def finish_compact(world: World, session: Session, handle: Handle, call: Call, since: int) -> list[str]:
-    """Records how a `compact` call ended. Returns the markers of the summaries that it asked for."""
-    try:
-        result = call.result()
-    except CallFailed:
-        session.written()
-        raise
-    summaries = note_compaction(session, world.requests(since))
-    session.written(handle)
-    world.identify(session, result.get("id") or views.locate(world, session, handle))
-    return summaries
+def note_summaries(world: World, session: Session, since: int) -> list[str]:
+    """Records what the summaries of a session cover that were written since then, and returns their markers."""
+    answered = (request for request in world.trace.requests(since) if request.side and request.answered)
+    summaries = [request for request in answered if not session.markers.isdisjoint(request.markers)]
+    world.observe("summarise", session, markers=frozenset(marker for each in summaries for marker in each.markers))
+    return [request.answer for request in summaries]
 
 
-def request_compaction(world: World, session: Session) -> list[str]:
-    handle, since = world.handle(session, current=True), len(world.instance.script.requests)
-    try:
-        return finish_compact(world, session, handle, world.begin("compact", handle=handle), since)
-    except CallFailed as error:
-        raise NotExercised(f"nothing was compacted: {error}") from None
+def prove(world: World, session: Session, since: int, *, by_history: bool = True) -> None:
+    """Finds a new summary in a request or in the history. If there is none yet, one more turn must show it."""
+    if _reached_the_model(world, session, since):
+        return
+    shown = views.markers_in(views.history(world, session) if by_history else [])
+    if found := [summary for summary in note_summaries(world, session, since) if summary in shown]:
+        world.observe("use summary", session, summary=found[-1])
+        return
+    if world.can("model"):
+        world.settle()
+        take_turn(world, session, world.handle(session, current=True))
+    if not _reached_the_model(world, session, since):
+        raise NotExercised("nothing was compacted: no new summary reached the history or the model")
 
 
-def prove(world: World, session: Session, since: int) -> None:
-    """Finds a new summary in a request or in the history. If there is none yet, one more turn shows it."""
-    if not (_is_in_a_request(world, session, since) or _is_in_the_history(world, session, since)):
-        _prove_by_a_turn(world, session, since)
-
-
-def _is_in_a_request(world: World, session: Session, since: int) -> bool:
-    summaries = note_compaction(session, world.requests(since))
-    for request in reversed(world.requests(since)):
+def _reached_the_model(world: World, session: Session, since: int) -> bool:
+    summaries = note_summaries(world, session, since)
+    for request in reversed(world.trace.requests(since)):
         if not request.side and (carried := [summary for summary in summaries if summary in request.markers]):
-            _believe(world, session, carried[-1], request)
+            world.observe("use summary", session, summary=carried[-1], markers=dropped_from(session, request))
             return True
     return False
 
 
-def _is_in_the_history(world: World, session: Session, since: int) -> bool:
-    messages = views.history(world, session) if world.can("history") else []
-    shown = {marker for message in messages for marker in message.found.direct}
-    if found := [summary for summary in note_compaction(session, world.requests(since)) if summary in shown]:
-        _believe(world, session, found[-1], None)
-    return bool(found)
+def _request(world: World, session: Session) -> None:
+    if not (compacting := Pending(world, Operation("compact", session.name))).finish(REFUSED):
+        raise NotExercised(f"nothing was compacted: {compacting.result['error']}")
 
 
-def _prove_by_a_turn(world: World, session: Session, since: int) -> None:
-    if world.can("model"):
-        world.settle()
-        take_turn(world, session, world.handle(session, current=True))
-    if not _is_in_a_request(world, session, since):
-        raise NotExercised("nothing was compacted: no new summary reached the history or the model")
-
-
-def _believe(world: World, session: Session, summary: str, request: Request | None) -> None:
-    world.compaction_proven, session.summary = True, summary
-    session.dropped = dropped_from(session, request) if request else None
-
-
-@action('"{session}" is compacted {trigger}, without stalling', COMPACTS)
-def compact_without_stalling(world: World, session: Session, trigger: Trigger) -> None:
-    require_trigger(world, trigger)
-    since = len(world.instance.script.requests)
-    if trigger == "on request":
-        request_compaction(world, session)
-        prove(world, session, since)
-        return
-    turn = injecting_turn(world, session, AUTOMATIC[trigger][1])
-    note_compaction(session, world.requests(since))
-    if turn.entry.fate is not Fate.ACKNOWLEDGED:
-        raise NotExercised(f"the turn that was to compact failed: {turn.failure or 'it got no reply'}")
-    # Huge usage may be acted on after the turn, so only a later turn can be held to the id that it reports.
-    if not _is_in_a_request(world, session, since):
-        try:
-            _prove_by_a_turn(world, session, since)
-        except CallFailed as error:
-            raise NotExercised(f"the turn that was to compact failed: {error}") from None
-    if turn.call.result().get("id") is None:
-        world.identify(session, views.locate(world, session, turn.handle))
+def _try(world: World, session: Session, may: Ending, handle: Handle | None = None) -> None:
+    """Asks for a compaction that need not happen, after which it is unknown which summary is in use."""
+    since = world.trace.now()
+    if run(world, "compact", session, may, handle=handle):
+        note_summaries(world, session, since)
+    world.observe("use summary", session)
 
 
 @action('"{session}" is compacted {trigger}', COMPACTS)
+@action('"{session}" is compacted {trigger}, without stalling', COMPACTS)
 def compact(world: World, session: Session, trigger: Trigger) -> None:
-    try:
-        compact_without_stalling(world, session, trigger)
-    except Stalled as error:
-        raise NotExercised(f"the compaction never ended: {error}") from None
+    since = world.trace.now()
+    if trigger == "on request":
+        _request(world, session)
+        prove(world, session, since)
+    else:
+        turn = scripted_turn(world, session, Injection(provocation(world, trigger)))
+        # Huge usage may be acted on after the turn, so only a later turn can be held to the id that it reports.
+        prove(world, session, since, by_history=False)
+        if turn.result.get("id") is None:
+            world.observe("move", session, id=require_no_return(session, views.locate(world, session, turn.handle)))
+    world.notes.compaction_proven = True
 
 
 @action('"{session}" is compacted', COMPACTS)
@@ -126,36 +103,40 @@ def compact_somehow(world: World, session: Session) -> None:
     compact(world, session, "on request" if world.can("compact") else automatic_triggers(world.declared)[0])
 
 
+@action('"{session}" is compacted {trigger}, as the trait declares', "autocompact")
+def compact_as_declared(world: World, session: Session, trigger: Automatic) -> None:
+    try:
+        compact(world, session, trigger)
+    except NotExercised as error:
+        raise Misreported(f"'{AUTOMATIC[trigger][0]}' is among the triggers, but {error}") from None
+
+
 @action('"{session}" is compacted in the same way, with no turn after it', "compact")
 def compact_and_leave(world: World, session: Session) -> None:
-    """A later turn might save what the compaction did not. Its proof is an earlier compaction, of a twin."""
-    summaries = request_compaction(world, session)
-    if not (summaries and world.compaction_proven):
+    """A later turn might save what the compaction did not. An earlier compaction of a twin must have been proven."""
+    since = world.trace.now()
+    _request(world, session)
+    if not ((summaries := note_summaries(world, session, since)) and world.notes.compaction_proven):
         raise NotExercised("nothing was compacted: no summary was asked for, or none has been seen to arrive")
-    _believe(world, session, summaries[-1], None)
+    world.observe("use summary", session, summary=summaries[-1])
 
 
 @action('"{session}" is asked to compact again at once', "compact")
 def compact_again(world: World, session: Session) -> None:
     """It may do nothing, or be refused."""
-    with contextlib.suppress(NotExercised):
-        request_compaction(world, session)
-    session.summary = None
+    _try(world, session, REFUSED)
 
 
 @action('a compaction of "{session}" gets no summary from the model', "compact")
 def compaction_fails(world: World, session: Session) -> None:
     world.settle()
-    with world.injecting(Injection(Action.REJECT, session.markers, side=True)) as injection:
-        compact_again(world, session)
-    if not injection.fired.is_set():
+    with world.instance.script.injecting(Injection(Action.REJECT, session.markers, side=True)) as rejection:
+        _try(world, session, ERROR)
+    if not rejection.fired.is_set():
         raise NotExercised("no summary was asked for")
 
 
 @action('"{session}" is compacted through its first handle, unless that is refused', "compact")
 def compact_through_old_handle(world: World, session: Session) -> None:
     """That handle may not have seen what others wrote."""
-    handle, since = world.handle(session), len(world.instance.script.requests)
-    with contextlib.suppress(CallFailed):
-        finish_compact(world, session, handle, world.begin("compact", handle=handle), since)
-    session.summary = None
+    _try(world, session, ERROR, world.handle(session))

@@ -7,7 +7,7 @@ from typing import Literal
 from sessionspec.actions.processes import kill
 from sessionspec.actions.reading import read_despite_errors
 from sessionspec.checks.damage import stored_markers
-from sessionspec.driver.ledger import Session
+from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
 from sessionspec.errors import AdapterError, NotExercised, Unsupported
 from sessionspec.vocabulary import Reach, action
@@ -31,7 +31,7 @@ def tear(world: World, part: Part, session: Session) -> None:
         if world.call("salvage", id=session.id)["data"] == whole:
             raise NotExercised("damage changed nothing of what salvage shows")
         kill(world)
-    world.surviving = stored_markers(world, session) & {*session.markers, *(session.title or "").split()}
+    world.notes.surviving = stored_markers(world, session) & {*session.markers, *(session.title or "").split()}
 
 
 @action('the damaged "{session}" is read in every way', "open|get|list|export", Reach.STORE)

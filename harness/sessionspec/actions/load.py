@@ -1,16 +1,18 @@
 """Several processes at once: opening a new store together, and writing under seeded kills."""
 
-import contextlib
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-from sessionspec.actions.creating import begin_create, create, finish_create
-from sessionspec.actions.processes import kill, replace_store
-from sessionspec.checks.conversation import holds_conversation
-from sessionspec.driver.ledger import Handle, Session
-from sessionspec.driver.turn import Turn, take_turn
+from sessionspec.actions.creating import new_session
+from sessionspec.actions.processes import kill
+from sessionspec.checks.conversation import history_holds_conversation
+from sessionspec.driver.operations import ERROR, answer, begin_create
+from sessionspec.driver.session import Handle, Session
+from sessionspec.driver.turn import PendingTurn, new_turn
 from sessionspec.driver.world import MAIN, SECOND_PROCESS, World
-from sessionspec.errors import AdapterError, CallFailed, NotExercised
+from sessionspec.errors import NotExercised
+from sessionspec.ledger.operations import UNKNOWN
+from sessionspec.ledger.records import Record
 from sessionspec.vocabulary import Reach, action
 
 WRITERS = (MAIN, SECOND_PROCESS, "third process")
@@ -20,66 +22,53 @@ WRITERS = (MAIN, SECOND_PROCESS, "third process")
 def open_together(world: World, first: str, second: str) -> None:
     """On 8 new stores in a row, or 2 on a slow target. Each session takes a turn."""
     for _ in range(2 if world.driver.profile.is_slow else 8):
-        replace_store(world)
-        world.instance.start(*WRITERS[:2])
-        sessions = dict(zip(WRITERS, (Session(first), Session(second)), strict=False))
-        calls, turns = {}, []
-        for name, session in sessions.items():
-            with world.acting_in(name):
-                calls[name] = begin_create(world, session)
-        for name, session in sessions.items():
-            with world.acting_in(name):
-                turns.append(Turn(world, finish_create(world, session, calls[name])).begin())
-        for turn in turns:
-            turn.finish()
-        for name, session in sessions.items() if world.can("history") else ():
-            with world.acting_in(name):
-                holds_conversation(world, session)
+        world.replace_store()
+        world.instance.start(MAIN, SECOND_PROCESS)
+        creates, turns = {}, []
+        for client, name in ((MAIN, first), (SECOND_PROCESS, second)):
+            with world.acting_as(client):
+                creates[client] = begin_create(world, Record(name))
+        for client, creating in creates.items():
+            with world.acting_as(client):
+                creating.finish()
+                turns.append(PendingTurn(world, creating.session))
+        for client, turn in zip(creates, turns, strict=True):
+            with world.acting_as(client):
+                turn.finish()
+                history_holds_conversation(world, turn.session)
 
 
 @action('"{first}" and "{second}" are written under load, with kills at random moments', "durable open", Reach.STORE)
 def load(world: World, first: str, second: str) -> None:
     """By three processes, or by one where the store is not shared. The run's seed picks sessions and moments."""
-    sessions = [create(world, Session(name)) for name in (first, second)]
-    for session in sessions:
-        take_turn(world, session)
+    for name in (first, second):
+        new_session(world, name, 1)
     kill(world)
-    names = WRITERS if world.can("shared") else WRITERS[:1]
-    lives = 2 if world.driver.profile.is_slow else 4
-    with ThreadPoolExecutor(len(names)) as writers:
-        for writer in [writers.submit(_write, world, name, sessions, lives) for name in names]:
-            writer.result()
+    sessions, writers = [world.sessions[first], world.sessions[second]], WRITERS[: 3 if world.can("shared") else 1]
+    with ThreadPoolExecutor(len(writers)) as threads:
+        list(threads.map(lambda writer: _write(world, writer, sessions), writers))
     kill(world)
     if not any(len(session.acknowledged) > 1 for session in sessions):
         raise NotExercised("no turn was acknowledged under load")
 
 
-def _write(world: World, name: str, sessions: list[Session], lives: int) -> None:
-    dice = random.Random(f"{world.seed} {name}")
-    for _ in range(lives):
-        process, handles = world.instance.process(name), dict[Session, Handle]()
+def _write(world: World, writer: str, sessions: list[Session]) -> None:
+    """Lives 4 times, or twice on a slow target, and is killed in the last turn of each life."""
+    dice, profile = random.Random(f"{world.seed} {writer}"), world.driver.profile
+    for _ in range(2 if profile.is_slow else 4):
+        process, handles = world.instance.process(writer), dict[Session, Handle]()
         plan = [dice.choice(sessions) for _ in range(dice.randint(2, 6))]
-        moment = dice.random() * 1.5 * world.driver.profile.turn_seconds
+        moment = dice.random() * 1.5 * profile.turn_seconds
         for number, session in enumerate(plan, 1):
-            with contextlib.suppress(CallFailed):
-                if session not in handles:
-                    opened = world.instance.begin(process, "open", **session.addresses[0]).result()
-                    handles[session] = Handle(process, opened["handle"], -1)
-                turn = Turn(world, session, handle=handles[session])
-                turn.entry.writer = name
-                turn.begin()
-                if number == len(plan):
-                    turn.call.done.wait(moment)
-                    world.instance.kill(name)
-                if not _ended_well(turn, killed=number == len(plan)):
-                    del handles[session]
-        world.instance.kill(name)
-
-
-def _ended_well(turn: Turn, killed: bool) -> bool:
-    try:
-        return turn.finish(may_fail=True, alone=False)
-    except AdapterError:
-        if not killed:
-            raise
-        return False
+            if session not in handles:
+                _, opened = answer(world.instance.begin(process, "open", **session.addresses[0]), ERROR)
+                if "handle" not in opened:
+                    continue
+                handles[session] = Handle(process, opened["handle"])
+            turn = PendingTurn(world, session, handles[session], new_turn(session, writer=writer))
+            if number == len(plan):
+                turn.call.done.wait(moment)
+                world.instance.kill(writer)
+            if not turn.finish(ERROR if process.alive else ERROR | UNKNOWN, alone=False):
+                del handles[session]
+        world.instance.kill(writer)

@@ -1,22 +1,24 @@
 """Traffic that the user did not write: messages between sessions, children, and background runs."""
 
 import contextlib
-from dataclasses import replace
+import time
 from typing import Literal
 
-from sessionspec.actions.compacting import AUTOMATIC, prove, require_trigger
-from sessionspec.actions.creating import require_own_id
-from sessionspec.actions.racing import held
-from sessionspec.actions.reading import take_note
+from sessionspec.actions.compacting import Automatic, prove, provocation
+from sessionspec.actions.holding import held
+from sessionspec.actions.reading import take_snapshot
 from sessionspec.checks.internal import note_boilerplate
 from sessionspec.driver import views
-from sessionspec.driver.ledger import Entry, Fate, Session
-from sessionspec.driver.turn import Turn, injecting_turn, new_entry, note_compaction
+from sessionspec.driver.operations import ERROR, Pending, make
+from sessionspec.driver.session import Session
+from sessionspec.driver.turn import new_turn, scripted_turn
 from sessionspec.driver.world import Sending, World
-from sessionspec.errors import CallFailed, Failed, NotExercised, Refused, Unsupported
-from sessionspec.model.markers import Kind, mint
+from sessionspec.errors import NotExercised, Unsupported
+from sessionspec.ledger.markers import Kind
+from sessionspec.ledger.operations import DONE, FAILED, REFUSED, Ending, Operation, Outcome
+from sessionspec.ledger.records import Record, Turn
+from sessionspec.model import texts
 from sessionspec.model.script import Action, Injection
-from sessionspec.protocol.connection import Call
 from sessionspec.target.placeholders import expand
 from sessionspec.vocabulary import action
 
@@ -24,152 +26,137 @@ Mode = Literal["persistent", "one-shot"]
 SENDS = "send|send_tool"
 
 
-def _prepare(world: World, sender: Session, recipient: Session) -> Entry:
+def _message(world: World, sender: Session, recipient: Session) -> Turn:
     note_boilerplate(world, sender, recipient)
-    sender.has_peers = recipient.has_peers = True
-    return new_entry(recipient, Kind.PEER)
+    world.notes.sending = None
+    return new_turn(recipient, texts.prompt(Kind.PEER), bound=False)
 
 
-def _begin_send(world: World, sender: Session, recipient: Session, entry: Entry) -> Call:
-    return world.begin("send", handle=world.handle(sender, current=True), to=recipient.addresses[0], text=entry.text)
+def _begin_send(world: World, sender: Session, recipient: Session, turn: Turn) -> Pending:
+    return Pending(world, Operation("send", sender.name), to=recipient.addresses[0], text=turn.text)
 
 
-def _await_arrival(world: World, sending: Sending) -> None:
+def _await_arrival(
+    world: World, sender: Session, recipient: Session, turn: Turn, call: Pending, ending: Ending
+) -> None:
     """The hand-off may go on after the call has been answered."""
-    entry, recipient = sending.entry, sending.recipient
-    for session in (sending.sender, recipient):
-        session.written()
+    world.observe("meet", sender)
+    sender.written()
+    recipient.written()
 
-    def arrived() -> bool:
-        if world.can("model"):
-            return any(entry.marker in request.prompt for request in world.requests())
-        return any(entry.marker in message.found.direct for message in views.history(world, recipient))
+    def is_stored() -> bool:
+        return turn.marker in views.markers_in(views.history(world, recipient))
 
-    in_a_request = world.wait_for(arrived)
+    def is_asked() -> bool:
+        return any(turn.marker in request.prompt for request in world.trace.requests())
+
+    arrived = world.waits.until(is_asked if world.can("model") else is_stored)
     world.settle()
-    entry.acknowledge()
-    entry.traced = False
-    entry.replies = [
-        request.answer
-        for request in world.requests()
-        if entry.marker in request.prompt and request.answered and not request.side
-    ]
+    asked = (request for request in world.trace.requests() if turn.marker in request.prompt and not request.side)
+    replies = tuple(request.said for request in asked if request.said and request.answered)
+    world.record(Operation("receive", recipient.name, turn=turn), Outcome(ending, time.monotonic(), answers=replies))
     # It may wait in the recipient's transcript, for its next turn.
-    shown = views.history(world, recipient) if world.can("history") and not in_a_request else []
-    world.sending = replace(sending, arrived=in_a_request or any(entry.marker in each.found.direct for each in shown))
+    world.notes.sending = Sending(sender, recipient, turn, call.result.get("delivery"), arrived or is_stored())
 
 
 @action('"{sender}" sends a message to "{recipient}"', SENDS)
 def send(world: World, sender: Session, recipient: Session) -> None:
-    entry, delivery = _prepare(world, sender, recipient), None
+    turn = _message(world, sender, recipient)
     if world.can("send"):
-        delivery = _begin_send(world, sender, recipient, entry).result().get("delivery")
+        (sending := _begin_send(world, sender, recipient, turn)).finish()
     else:
-        words = {"text": entry.text, "key": recipient.key or "", "id": recipient.id or ""}
-        turn = injecting_turn(world, sender, Action.TOOL, expand(world.traits.send_tool, words))
-        if turn.failure:
-            raise NotExercised(f"the turn that was to send failed: {turn.failure}")
-    _await_arrival(world, Sending(sender, recipient, entry, delivery))
+        words = {"text": turn.text, "key": recipient.key or "", "id": recipient.id or ""}
+        sending = scripted_turn(world, sender, Injection(Action.TOOL, tool=expand(world.traits.send_tool, words)))
+    _await_arrival(world, sender, recipient, turn, sending, DONE)
 
 
 @action('"{sender}" sends a message to "{recipient}", which is in mid-turn', "send model")
 def send_to_busy(world: World, sender: Session, recipient: Session) -> None:
     """The send may be refused."""
-    turn = Turn(world, recipient, handle=world.handle(recipient, current=True))
-    entry = _prepare(world, sender, recipient)
-    with held(world, turn):
-        call = _begin_send(world, sender, recipient, entry)
-        world.let_run(call)
-    turn.finish(may_fail=True, alone=False)
-    try:
-        _await_arrival(world, Sending(sender, recipient, entry, call.result().get("delivery")))
-    except Refused:
-        entry.fate, world.sending = Fate.REFUSED, None
+    turn = _message(world, sender, recipient)
+    with held(world, recipient, "at the reply", world.handle(recipient, current=True)) as running:
+        world.waits.overtakes((sending := _begin_send(world, sender, recipient, turn)).call)
+    running.finish(ERROR, alone=False)
+    if sending.finish(REFUSED):
+        _await_arrival(world, sender, recipient, turn, sending, DONE)
+    else:
+        world.record(Operation("receive", recipient.name, turn=turn), Outcome(REFUSED))
 
 
 @action('"{sender}" sends a message to "{recipient}", whose run fails', "send model")
 def send_to_failing(world: World, sender: Session, recipient: Session) -> None:
     """The send itself may fail."""
-    entry, world.sending = _prepare(world, sender, recipient), None
-    with world.injecting(Injection(Action.REJECT, [entry.marker])) as injection, contextlib.suppress(Failed):
-        delivery = _begin_send(world, sender, recipient, entry).result().get("delivery")
-        _await_arrival(world, Sending(sender, recipient, entry, delivery))
-    if not injection.fired.is_set():
+    turn = _message(world, sender, recipient)
+    with world.instance.script.injecting(Injection(Action.REJECT, [turn.marker])) as rejection:
+        was_taken = (sending := _begin_send(world, sender, recipient, turn)).finish(FAILED)
+        _await_arrival(world, sender, recipient, turn, sending, FAILED)
+    if not rejection.fired.is_set():
         raise NotExercised("the recipient never asked the model")
-    entry.fate = Fate.UNSURE
+    if not was_taken:
+        world.notes.sending = None
 
 
-def _spawn(world: World, parent: Session, mode: Mode, child: Session, trouble: Action | None = None) -> None:
-    if world.can("keys") and child.key is None:
-        child.key = world.unique("key")
-    child.scope = parent.scope
-    entry = _prepare(world, parent, child)
-    params = {"text": entry.text, "mode": mode.replace("-", ""), **({"key": child.key} if child.key else {})}
-    with world.injecting(Injection(trouble, [entry.marker])) if trouble else contextlib.nullcontext() as injection:
-        result = world.call("spawn", handle=world.handle(parent, current=True), **params)
-        require_own_id(world, child, result["id"] or views.locate(world, child, None))
-        _await_arrival(world, Sending(parent, world.add(child), entry, result.get("delivery")))
-    if injection and not injection.fired.is_set():
+def _spawn(world: World, parent: Session, mode: Mode, name: str, key: str | None = None, fails: bool = False) -> bool:
+    """Says whether there is a child."""
+    note_boilerplate(world, parent)
+    key = key or (world.unique("key") if world.can("keys") else None)
+    task, draft = texts.prompt(Kind.PEER), Record(name, key=key, scope=parent.scope, source=parent.name)
+    params = {"text": task.text, "mode": mode.replace("-", ""), **({"key": key} if key else {})}
+    with world.instance.script.injecting(Injection(Action.REJECT, [task.marker] * fails)) as rejection:
+        spawning = make(world, "spawn", draft, handle=world.handle(parent, current=True), **params)
+        child, turn = spawning.session, new_turn(spawning.session, task, bound=False)
+        if not spawning.finish(ERROR if fails else REFUSED):
+            return False
+        if child.id is None:
+            world.observe("move", child, id=views.locate(world, child, None))
+        _await_arrival(world, parent, child, turn, spawning, FAILED if fails else DONE)
+    if fails and not rejection.fired.is_set():
         raise NotExercised("the child never asked the model")
-    if trouble:
-        entry.fate = Fate.UNSURE
+    return True
 
 
 @action('"{parent}" spawns a {mode} child "{name}"', "spawn")
 def spawn(world: World, parent: Session, mode: Mode, name: str) -> None:
-    try:
-        _spawn(world, parent, mode, Session(name))
-    except Refused:
-        raise Unsupported(f"{mode} children") from None
+    if not _spawn(world, parent, mode, name):
+        raise Unsupported(f"{mode} children")
 
 
 @action('"{parent}" spawns a persistent child "{name}", whose run fails', "spawn model")
 def spawn_failing(world: World, parent: Session, name: str) -> None:
-    try:
-        _spawn(world, parent, "persistent", Session(name), Action.REJECT)
-    except Refused:
-        raise Unsupported("persistent children") from None
-    except CallFailed as error:
-        raise NotExercised(f"there is no child to look at: {error}") from None
+    if not _spawn(world, parent, "persistent", name, fails=True):
+        raise Unsupported("persistent children that outlast a failed run")
 
 
 @action('"{parent}" spawns a {mode} child "{name}" under the key of "{former}", unless that is refused', "spawn keys")
 def spawn_under_old_key(world: World, parent: Session, mode: Mode, name: str, former: Session) -> None:
-    former.touched_since_delete = True
-    try:
-        _spawn(world, parent, mode, Session(name, key=former.key))
-    except Refused:
-        world.add(Session(name, refused=True))
+    world.observe("touch", former)
+    _spawn(world, parent, mode, name, former.key)
 
 
-def _run_in_background(world: World, session: Session, trouble: Action | None = None) -> None:
-    take_note(world, session)
+def _run_in_background(world: World, session: Session, trouble: Action | None) -> None:
+    take_snapshot(world, session)
     note_boilerplate(world, session)
-    session.has_peers = True
-    handle, marker = world.handle(session, current=True), mint(Kind.BACKGROUND)
+    prompt = texts.prompt(Kind.BACKGROUND, "Check whether anything needs attention.")
     # A run with a prompt of its own, in place of this text, is known by the conversation that it sends.
-    signs, since = {marker, *session.markers}, len(world.instance.script.requests)
-    with world.injecting(Injection(trouble, signs, in_context=True)) if trouble else contextlib.nullcontext():
-        result = world.call("background", handle=handle, text=f"{marker} Check whether anything needs attention.")
+    signs, since = {prompt.marker, *session.markers}, world.trace.now()
+    with contextlib.ExitStack() as stack:
+        if trouble:
+            stack.enter_context(world.instance.script.injecting(Injection(trouble, signs, in_context=True)))
+        running = Pending(world, Operation("background", session.name), text=prompt.text)
+        running.call.result()
         world.settle()
-    if world.can("model") and all(each.side or signs.isdisjoint(each.markers) for each in world.requests(since)):
+    if world.can("model") and all(each.side or signs.isdisjoint(each.markers) for each in world.trace.requests(since)):
         raise NotExercised("the background run never asked the model")
-    world.identify(session, result.get("id") or views.locate(world, session, handle))
+    running.finish()
 
 
 @action('"{session}" has a background run', "background")
 def background(world: World, session: Session) -> None:
-    _run_in_background(world, session)
+    _run_in_background(world, session, None)
 
 
 @action('"{session}" is compacted {trigger} in a background run', "background autocompact")
-def background_compaction(world: World, session: Session, trigger: Literal["by an overflow", "by huge usage"]) -> None:
-    require_trigger(world, trigger)
-    since = len(world.instance.script.requests)
-    try:
-        _run_in_background(world, session, AUTOMATIC[trigger][1])
-    except CallFailed as error:
-        raise NotExercised(f"the run that was to compact failed: {error}") from None
-    finally:
-        note_compaction(session, world.requests(since))
+def background_compaction(world: World, session: Session, trigger: Automatic) -> None:
+    since = world.trace.now()
+    _run_in_background(world, session, provocation(world, trigger))
     prove(world, session, since)

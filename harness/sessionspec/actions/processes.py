@@ -1,27 +1,26 @@
 """Restarts and kills, at rest and in mid-operation. The next call starts a new process."""
 
+from sessionspec.actions.holding import COMPACTING, Place, catch_up, held
 from sessionspec.actions.talking import tool_call
-from sessionspec.checks.backend import await_binding
-from sessionspec.driver.ledger import Session
-from sessionspec.driver.turn import Turn
+from sessionspec.checks.backend import await_binding, excuse_unreported_bindings
+from sessionspec.driver.operations import ERROR
+from sessionspec.driver.session import Session
 from sessionspec.driver.world import SECOND_PROCESS, World
 from sessionspec.errors import NotExercised
-from sessionspec.model.script import Action, Injection
-from sessionspec.model.server import TOOL_PATH
-from sessionspec.protocol.connection import Call
+from sessionspec.ledger.operations import UNKNOWN
 from sessionspec.vocabulary import Reach, action
 
 
 @action("the implementation restarts", "durable", Reach.PROCESSES)
 def restart(world: World) -> None:
     world.instance.stop()
-    world.processes_ended()
+    excuse_unreported_bindings(world)
 
 
 @action("the implementation is killed", "durable", Reach.PROCESSES)
 def kill(world: World) -> None:
     world.instance.kill()
-    world.processes_ended()
+    excuse_unreported_bindings(world)
 
 
 @action("a second process starts", "shared", Reach.PROCESSES)
@@ -32,36 +31,35 @@ def start_second(world: World) -> None:
 @action("the second process shuts down", "shared", Reach.PROCESSES)
 def stop_second(world: World) -> None:
     world.instance.stop(SECOND_PROCESS)
-    world.processes_ended()
+    excuse_unreported_bindings(world)
 
 
 @action("the store is replaced by an empty one", reach=Reach.STORE)
 def replace_store(world: World) -> None:
-    world.close(sound=True)
-    world.instance, world.own_store, world.first_call, world.first_request = world.driver.new_instance(), True, 0, 0
-    world.watchers.clear()  # their sessions went with the old store
-    for session in world.sessions.values():
-        session.deleted = True
+    world.replace_store()
 
 
-def kill_at(world: World, gate: Injection, call: Call, session: Session) -> None:
-    if not world.reach_gate(gate, call):
-        call.result()
-        raise NotExercised(f"the {call.method} ended before it could be interrupted")
-    kill(world)
-    session.written()
+def _kill_at(world: World, session: Session, place: Place | None, *, once_bound: bool = False) -> None:
+    with held(world, session, place, world.handle(session, current=True)) as interrupted:
+        if once_bound:
+            world.waits.until(lambda: session.turns[-1].marker in world.instance.script.homes)
+            await_binding(world, session)
+        world.instance.kill()
+    interrupted.finish(ERROR | UNKNOWN, alone=False)
+    excuse_unreported_bindings(world)
+    if place in COMPACTING:
+        catch_up(world, session, interrupted)
+
+
+@action('the implementation is killed while "{session}" is held {place}', "durable", Reach.PROCESSES)
+def kill_at(world: World, session: Session, place: Place) -> None:
+    _kill_at(world, session, place)
 
 
 @action('the implementation is killed in a turn of "{session}"', "durable", Reach.PROCESSES)
 def kill_in_turn(world: World, session: Session) -> None:
     """While the model is held, or, for a plain store, as soon as the turn is sent."""
-    turn = Turn(world, session, handle=world.handle(session, current=True))
-    if not world.can("model"):
-        turn.begin()
-        kill(world)
-        return
-    with world.injecting(turn.injection(Action.HOLD)) as gate:
-        kill_at(world, gate, turn.begin().call, session)
+    _kill_at(world, session, "at the reply" if world.can("model") else None)
 
 
 @action(
@@ -70,12 +68,7 @@ def kill_in_turn(world: World, session: Session) -> None:
     Reach.PROCESSES,
 )
 def kill_in_bound_turn(world: World, session: Session) -> None:
-    turn = Turn(world, session)
-    with world.injecting(turn.injection(Action.HOLD)) as gate:
-        if world.reach_gate(gate, turn.begin().call):
-            world.wait_for(lambda: turn.entry.marker in world.instance.script.homes)
-            await_binding(world, session)
-        kill_at(world, gate, turn.call, session)
+    _kill_at(world, session, "at the reply", once_bound=True)
     if session.backend is None or not world.exists(session):
         raise NotExercised("no stored session reported a backend id while its first turn ran")
 
@@ -83,19 +76,9 @@ def kill_in_bound_turn(world: World, session: Session) -> None:
 @action('the implementation is killed in a tool call of "{session}"', "durable model tools", Reach.PROCESSES)
 def kill_in_tool_call(world: World, session: Session) -> None:
     """While the tool runs, if it can be held, and else when its result reaches the model."""
-    turn, tool = Turn(world, session, handle=world.handle(session, current=True)), tool_call(world)
-    markers = [turn.entry.marker]
-    gate = (
-        Injection(Action.HOLD, markers, after_tool=True)
-        if tool == world.traits.tool
-        else Injection(Action.HOLD, path=TOOL_PATH)
-    )
-    with world.injecting(Injection(Action.TOOL, markers, tool=tool)), world.injecting(gate):
-        kill_at(world, gate, turn.begin().call, session)
+    _kill_at(world, session, "at a tool result" if tool_call(world) == world.traits.tool else "in a tool call")
 
 
 @action('the implementation is killed in a compaction of "{session}"', "durable compact", Reach.PROCESSES)
 def kill_in_compaction(world: World, session: Session) -> None:
-    world.settle()
-    with world.injecting(Injection(Action.HOLD, session.markers, side=True)) as gate:
-        kill_at(world, gate, world.begin("compact", handle=world.handle(session, current=True)), session)
+    _kill_at(world, session, "in a compaction")

@@ -1,9 +1,10 @@
 """Judges a damaged session by lost content, not by changed bytes."""
 
-from sessionspec.driver.ledger import Session
+from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
-from sessionspec.errors import NotExercised, Violation
-from sessionspec.model import markers
+from sessionspec.errors import Lost, NotExercised
+from sessionspec.ledger import markers
+from sessionspec.ledger.records import label
 from sessionspec.vocabulary import check
 
 
@@ -18,12 +19,14 @@ def stored_markers(world: World, session: Session) -> set[str]:
 @check('what survived the damage to "{session}" is still stored', "files|salvage")
 def survivors_stay(world: World, session: Session) -> None:
     """Anywhere in the store: a backup counts."""
-    if not world.surviving:
+    if not world.notes.surviving:
         raise NotExercised("nothing legible survived the damage")
-    left = stored_markers(world, session) & world.surviving
-    if left != world.surviving:
-        before, after = ([world.label(marker) for marker in sorted(each)] for each in (world.surviving, left))
+    left = stored_markers(world, session) & world.notes.surviving
+    if left != world.notes.surviving:
+        before, after = (
+            [label(world.ledger, marker) for marker in sorted(each)] for each in (world.notes.surviving, left)
+        )
         complaint = (
             f"reading the damaged {session.name} destroyed {len(before) - len(after)} of its {len(before)} texts"
         )
-        raise Violation(complaint, before, after)
+        raise Lost(complaint, before, after)

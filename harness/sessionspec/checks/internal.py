@@ -2,17 +2,18 @@
 
 import contextlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from sessionspec.checks.conversation import READABLE, watch
-from sessionspec.checks.transcript import describe
 from sessionspec.driver import views
-from sessionspec.driver.ledger import Entry, Session
-from sessionspec.driver.world import NeverStored, Sending, World
-from sessionspec.errors import NotExercised, Unsupported, Violation
-from sessionspec.model.markers import Kind, kind_of
-from sessionspec.model.messages import Message
-from sessionspec.model.script import Request
+from sessionspec.driver.session import Session
+from sessionspec.driver.world import Sending, World
+from sessionspec.errors import Doubled, Leaked, Lost, Misreported, NeverStored, NotExercised, Unsupported
+from sessionspec.ledger.comparison import describe
+from sessionspec.ledger.markers import Kind, kind_of
+from sessionspec.ledger.messages import Message
+from sessionspec.ledger.records import Turn
 from sessionspec.protocol.schema import Json
 from sessionspec.text import printable
 from sessionspec.vocabulary import claim
@@ -32,29 +33,44 @@ def _unmarked_prompts(messages: Sequence[Message]) -> list[Message]:
     return [message for message in messages if _is_inbound(message) and not message.found.all and _shape(message)]
 
 
+def _echoes(session: Session, messages: Sequence[Message]) -> list[Message]:
+    """The prompts that quote an earlier message, and bring nothing that the user or another session sent."""
+    times_said, seen, echoes = Counter(turn.marker for turn in session.turns), Counter[str](), []
+    for message in (message for message in messages if message.role not in ("tool", "system")):
+        direct = message.found.direct
+        if message.holds(Kind.SUMMARY):
+            seen.clear()  # the turns that it keeps may follow again
+            continue
+        is_news = any(seen[marker] < times_said[marker] for marker in direct)
+        if _is_inbound(message) and not is_news and any(seen[marker] for marker in direct):
+            echoes.append(message)
+        seen.update(direct)
+    return echoes
+
+
 def note_boilerplate(world: World, *sessions: Session) -> None:
     """Learns what the implementation adds to ordinary turns, before any internal traffic can be mistaken for that."""
-    if world.boilerplate is None:
-        seen = [request.messages for request in world.requests() if not request.side]
-        seen += [views.history(world, session) for session in sessions if session.acknowledged and world.can("history")]
-        world.boilerplate = {_shape(message) for messages in seen for message in _unmarked_prompts(messages)}
+    if world.notes.boilerplate is None:
+        seen = [request.messages for request in world.trace.requests() if not request.side]
+        seen += [views.history(world, session) for session in sessions if session.acknowledged]
+        world.notes.boilerplate = {_shape(message) for messages in seen for message in _unmarked_prompts(messages)}
 
 
 def _require_traffic(world: World) -> None:
-    if world.sending and not world.sending.arrived:
-        raise NotExercised(f"{world.sending.entry.label} never arrived, so there was no traffic to judge")
+    if world.notes.sending and not world.notes.sending.arrived:
+        raise NotExercised(f"{world.notes.sending.turn.label} never arrived, so there was no traffic to judge")
 
 
 def _history(world: World, session: Session) -> list[Message]:
     world.settle()
     with contextlib.suppress(NeverStored):
-        return views.history(world, session) if world.can("history") else []
+        return views.history(world, session)
     return []
 
 
-def _replayed(request: Request | None) -> list[Message]:
-    """The stored part of a request: without what is put before the first turn, or around the new one."""
-    messages = request.messages if request else []
+def _replayed(session: Session) -> list[Message]:
+    """The stored part of its last request: without what is put before the first turn, or around the new one."""
+    messages = session.requests[-1][1].messages if session.requests else []
     marked = [number for number, message in enumerate(messages) if message.found.all]
     answers = [number for number, message in enumerate(messages) if message.role == "assistant"]
     return messages[marked[0] : answers[-1]] if marked and answers else []
@@ -62,34 +78,46 @@ def _replayed(request: Request | None) -> list[Message]:
 
 @claim('"{session}" holds no control prompt', READABLE)
 def no_control_prompt(world: World, session: Session) -> None:
-    """No message without a marker that ordinary turns don't bring too, in its history or replayed to the model."""
+    """In its history or replayed to the model: no prompt that nobody sent, whether or not it quotes what was said."""
     watch(world, session, _no_control_prompt_replayed)
-    _require_no_control_prompt(world, f"the history of {session.name}", _history(world, session))
+    _require_no_control_prompt(world, session, f"the history of {session.name}", _history(world, session))
     _require_traffic(world)
 
 
-def _no_control_prompt_replayed(world: World, session: Session, request: Request | None) -> None:
-    _require_no_control_prompt(world, f"the next model request of {session.name}", _replayed(request))
+def _no_control_prompt_replayed(world: World, session: Session) -> None:
+    _require_no_control_prompt(world, session, f"the next model request of {session.name}", _replayed(session))
 
 
-def _require_no_control_prompt(world: World, view: str, messages: list[Message]) -> None:
-    for message in _unmarked_prompts(messages):
-        if _shape(message) not in (world.boilerplate or ()):
-            complaint = f"{view} holds a control prompt: {printable(message.text, 100)!r}"
-            raise Violation(complaint, ["only what was said or sent"], describe(world, messages))
+def _require_no_control_prompt(world: World, session: Session, view: str, messages: list[Message]) -> None:
+    unusual = [each for each in _unmarked_prompts(messages) if _shape(each) not in (world.notes.boilerplate or ())]
+    for message in unusual + _echoes(session, messages):
+        complaint = f"{view} holds a control prompt: {printable(message.text, 100)!r}"
+        raise Leaked(complaint, ["only what was said or sent"], describe(world.ledger, messages))
 
 
 @claim('whatever the user did not write in "{session}" is marked', "history")
 def others_marked(world: World, session: Session) -> None:
     """A message with the role `user` is one of the user's turns, a slash command, or `internal`."""
     messages = _history(world, session)
+    echoes = set(map(id, _echoes(session, messages)))
     for message in messages:
-        users_own = message.holds(Kind.USER) or message.text.lstrip().startswith("/")
+        users_own = (message.holds(Kind.USER) and id(message) not in echoes) or message.text.lstrip().startswith("/")
         if message.role == "user" and not (users_own or message.internal) and message.text.strip():
-            (line,) = describe(world, [message])
+            (line,) = describe(world.ledger, [message])
             complaint = f"the history of {session.name} shows, as the user's own, {line.removeprefix('user: ')}"
-            raise Violation(complaint, [line.replace("user", "user (internal)", 1)], describe(world, messages))
+            raise Leaked(complaint, [line.replace("user", "user (internal)", 1)], describe(world.ledger, messages))
     _require_traffic(world)
+
+
+@claim('whatever the user wrote in "{session}" is not marked', "history")
+def own_unmarked(world: World, session: Session) -> None:
+    """Neither a prompt of the user's nor the reply to it is only there as `internal`."""
+    messages = [message for message in _history(world, session) if not message.holds(Kind.SUMMARY)]
+    hidden = views.markers_in(messages) - views.markers_in(each for each in messages if not each.internal)
+    for turn in (turn for turn in session.acknowledged if kind_of(turn.marker) == Kind.USER):
+        for marker in filter(hidden.__contains__, turn.markers if len(turn.replies) == 1 else [turn.marker]):
+            complaint = f"the history of {session.name} marks {turn.label_of(marker)} as internal"
+            raise Misreported(complaint, [], describe(world.ledger, messages))
 
 
 @claim('"{session}" got no ping-pong', READABLE)
@@ -100,8 +128,8 @@ def no_ping_pong(world: World, session: Session) -> None:
     _require_traffic(world)
 
 
-def _no_ping_pong_replayed(world: World, session: Session, request: Request | None) -> None:
-    _require_no_ping_pong(world, session, _replayed(request))
+def _no_ping_pong_replayed(world: World, session: Session) -> None:
+    _require_no_ping_pong(world, session, _replayed(session))
 
 
 def _require_no_ping_pong(world: World, session: Session, messages: list[Message]) -> None:
@@ -110,27 +138,31 @@ def _require_no_ping_pong(world: World, session: Session, messages: list[Message
     ]
     if rounds:
         complaint = f"{session.name} was prompted with the model's replies to another session ({len(rounds)} in all)"
-        raise Violation(complaint, ["the sent text, and one reply"], describe(world, messages))
+        raise Leaked(complaint, ["the sent text, and one reply"], describe(world.ledger, messages))
 
 
-def _announces(world: World, parent: Session, task: Entry) -> int:
+def _announces(world: World, parent: Session, task: Turn) -> int:
     """How often the parent got a reply about another's task: in its history, or else as a prompt that is not stored."""
-    own = set(parent.markers)
+    own = parent.markers
     asked = (
-        request for request in world.requests() if task.marker in request.markers and own.isdisjoint(request.markers)
+        request
+        for request in world.trace.requests()
+        if task.marker in request.markers and own.isdisjoint(request.markers)
     )
     replies = {request.answer for request in asked if not request.side}
     stored = sum(not replies.isdisjoint(message.found.direct) for message in _history(world, parent))
-    runs = (each for each in world.requests() if each.answered and not each.side and not own.isdisjoint(each.markers))
+    runs = (
+        each for each in world.trace.requests() if each.answered and not each.side and not own.isdisjoint(each.markers)
+    )
     return stored or sum(not replies.isdisjoint(request.prompt) for request in runs)
 
 
 @claim('"{parent}" has the result of "{child}", once', "history model")
 def announced_once(world: World, parent: Session, child: Session) -> None:
-    world.wait_for(lambda: _announces(world, parent, child.entries[0]))
-    if (times := _announces(world, parent, child.entries[0])) != 1:
+    world.waits.until(lambda: _announces(world, parent, child.turns[0]))
+    if (times := _announces(world, parent, child.turns[0])) != 1:
         complaint = f"the result of {child.name} reached {parent.name} {times} times"
-        raise Violation(complaint, ["once"], describe(world, _history(world, parent)))
+        raise (Doubled if times else Lost)(complaint, ["once"], describe(world.ledger, _history(world, parent)))
 
 
 def _final_state(world: World, sending: Sending, field: str) -> str | None:
@@ -142,44 +174,44 @@ def _final_state(world: World, sending: Sending, field: str) -> str | None:
         state.update(world.call("delivery", delivery=sending.delivery))
         return state.get(field) != "pending"
 
-    world.wait_for(is_final)
+    world.waits.until(is_final)
     return state.get(field)
 
 
 @claim("the delivery is reported as delivered", "delivery")
 def reported_delivered(world: World) -> None:
-    if world.sending and (status := _final_state(world, world.sending, "status")) != "delivered":
-        complaint = f"{world.sending.entry.label} was handed over, but its delivery is reported as {status}"
-        raise Violation(complaint, ["delivered"], [str(status)])
+    if world.notes.sending and (status := _final_state(world, world.notes.sending, "status")) != "delivered":
+        complaint = f"{world.notes.sending.turn.label} was handed over, but its delivery is reported as {status}"
+        raise Misreported(complaint, ["delivered"], [str(status)])
 
 
 @claim("the delivery is reported as failed, unless the text arrived", "delivery history")
 def failure_reported(world: World) -> None:
-    if world.sending is None:
+    if world.notes.sending is None:
         return
-    entry, status = world.sending.entry, _final_state(world, world.sending, "status")
-    stored = any(entry.marker in message.found.direct for message in _history(world, world.sending.recipient))
+    turn, status = world.notes.sending.turn, _final_state(world, world.notes.sending, "status")
+    stored = any(turn.marker in message.found.direct for message in _history(world, world.notes.sending.recipient))
     if status not in (allowed := ["failed", *["delivered"] * stored]):
         fate = "its run has failed" if stored else "did not arrive"
-        raise Violation(f"{entry.label} is reported as {status}, but {fate}", allowed, [str(status)])
+        raise Misreported(f"{turn.label} is reported as {status}, but {fate}", allowed, [str(status)])
 
 
 @claim("the announce is reported as it happened", "delivery history")
 def announce_reported(world: World) -> None:
     """As delivered if the sender got the result. Else as skipped, and then no stray reply has reached it either."""
-    if world.sending is None:
+    if world.notes.sending is None:
         return
-    sender, reported = world.sending.sender, _final_state(world, world.sending, "announce")
+    sender, reported = world.notes.sending.sender, _final_state(world, world.notes.sending, "announce")
     messages = _history(world, sender)
-    if _announces(world, sender, world.sending.entry):
+    if _announces(world, sender, world.notes.sending.turn):
         if reported not in ("delivered", None):
             complaint = f"the announce is reported as {reported}, but it reached {sender.name}"
-            raise Violation(complaint, [], describe(world, messages))
+            raise Misreported(complaint, [], describe(world.ledger, messages))
         return
     if reported not in ("skipped", None):
-        raise Violation(f"no announce was made, but it is reported as {reported}", ["skipped"], [reported])
-    since = {request.answer for request in world.requests() if request.at > world.sending.entry.started}
+        raise Misreported(f"no announce was made, but it is reported as {reported}", ["skipped"], [reported])
+    since = {request.answer for request in world.trace.requests() if request.at > world.notes.sending.turn.started}
     for marker in (marker for message in messages for marker in message.found.direct):
         if kind_of(marker) == Kind.REPLY and marker in since and marker not in sender.markers:
             complaint = f"the announce was skipped, but a stray reply reached {sender.name}"
-            raise Violation(complaint, [], describe(world, messages))
+            raise Leaked(complaint, [], describe(world.ledger, messages))

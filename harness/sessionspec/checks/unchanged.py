@@ -3,26 +3,30 @@
 import json
 from dataclasses import replace
 
-from sessionspec.checks.conversation import READABLE, holds_conversation, outside_window
-from sessionspec.checks.transcript import Transcript, describe
+from sessionspec.checks.conversation import READABLE, holds_conversation
 from sessionspec.driver import views
-from sessionspec.driver.ledger import Note, Session
+from sessionspec.driver.session import Session, Snapshot
 from sessionspec.driver.world import MAIN, SECOND_HANDLE, World
-from sessionspec.errors import SetupError, Violation
-from sessionspec.model import markers
-from sessionspec.model.markers import Kind
-from sessionspec.model.messages import Message
+from sessionspec.errors import Changed, Lost, SetupError
+from sessionspec.ledger import markers
+from sessionspec.ledger.comparison import View, describe
+from sessionspec.ledger.markers import Kind
+from sessionspec.ledger.messages import Message
+from sessionspec.ledger.records import label
 from sessionspec.protocol.schema import Json
 from sessionspec.vocabulary import check, claim
 
-LONG_TEXT = 4096
+
+def store_version(world: World) -> int:
+    """Grows with every write to any session."""
+    return sum(1 + session.version for session in world.sessions.values())
 
 
-def look(world: World, session: Session) -> Note:
+def look(world: World, session: Session) -> Snapshot:
     """A session that is not open stays closed, so that what its first open does to the record can be seen."""
     live = session.handles.get(world.client)
     histories = _histories(world, session) if live and live.process.alive else {}
-    return Note(world.version, world.instance.process(), histories, *_record(world, session))
+    return Snapshot(store_version(world), world.instance.process(), histories, *_record(world, session))
 
 
 def _histories(world: World, session: Session) -> dict[str, list[Message]]:
@@ -30,7 +34,7 @@ def _histories(world: World, session: Session) -> dict[str, list[Message]]:
         return {}
     histories = {"its handle": views.history(world, session)}
     if world.can("open") and world.client == MAIN:
-        with world.acting_in(SECOND_HANDLE):
+        with world.acting_as(SECOND_HANDLE):
             histories["a second handle"] = views.history_through(world, world.open(session))
     return histories
 
@@ -41,28 +45,28 @@ def _record(world: World, session: Session) -> tuple[dict[str, Json], list[str]]
     return views.stored_infos(world, session), [names[row["id"]] for row in listing if row["id"] in names]
 
 
-def _noted(world: World, session: Session) -> Note | None:
+def _still_valid(world: World, session: Session) -> Snapshot | None:
     """None once a session has been written to again."""
-    if session.note is None:
+    if session.snapshot is None:
         raise SetupError(f'no earlier step read "{session.name}"')
-    return session.note if session.note.version == world.version else None
+    return session.snapshot if session.snapshot.version == store_version(world) else None
 
 
 @claim('the record of "{session}" is unchanged', "get|list")
 def record_unchanged(world: World, session: Session) -> None:
     """What `get` and `list` say, and its place in the list. A title that the implementation derives may appear."""
     world.settle()
-    if (note := _noted(world, session)) is None:
+    if (snapshot := _still_valid(world, session)) is None:
         return
     infos, order = _record(world, session)
-    for view, before in note.infos.items():
+    for view, before in snapshot.infos.items():
         for field in ("id", "key", "actor", "updated", "backend", *(["title"] if session.title else [])):
             was, now = before.get(field), infos.get(view, {}).get(field)
             if was != now:
-                raise Violation(f"{view} shows that '{field}' of {session.name} has changed", [str(was)], [str(now)])
+                raise Changed(f"{view} shows that '{field}' of {session.name} has changed", [str(was)], [str(now)])
     # Sessions with equal times may come in any order.
-    if order != note.order and _all_times_differ(world, session):
-        raise Violation("the order of the list has changed", note.order, order)
+    if order != snapshot.order and _all_times_differ(world, session):
+        raise Changed("the order of the list has changed", snapshot.order, order)
 
 
 def _all_times_differ(world: World, session: Session) -> bool:
@@ -75,23 +79,23 @@ def _all_times_differ(world: World, session: Session) -> bool:
 def unchanged(world: World, session: Session) -> None:
     """Its record, its history through either handle, and what the model is sent."""
     record_unchanged(world, session)
-    if note := _noted(world, session):
+    if snapshot := _still_valid(world, session):
         # Another process may word the same conversation differently.
-        same_process = world.handle(session).process is note.process
+        same_process = world.handle(session).process is snapshot.process
         for view, messages in _histories(world, session).items():
-            if same_process and messages != note.histories.get(view, messages):
+            if same_process and messages != snapshot.histories.get(view, messages):
                 complaint = f"through {view}, the history of {session.name} has changed"
-                raise Violation(complaint, *_differences(world, note.histories[view], messages))
+                raise Changed(complaint, *_differences(world, snapshot.histories[view], messages))
     holds_conversation(world, session)
-    if note and session.note:
+    if snapshot and session.snapshot:
         # This look was a read too. What it did is not to be charged to the next.
         infos, order = _record(world, session)
-        session.note = replace(session.note, infos=infos, order=order)
+        session.snapshot = replace(session.snapshot, infos=infos, order=order)
 
 
 def _differences(world: World, before: list[Message], after: list[Message]) -> tuple[list[str], list[str]]:
-    if describe(world, before) != describe(world, after):
-        return describe(world, before), describe(world, after)
+    if describe(world.ledger, before) != describe(world.ledger, after):
+        return describe(world.ledger, before), describe(world.ledger, after)
     was, now = next((was, now) for was, now in zip(before, after, strict=False) if was != now)
     return [was.text], [now.text]
 
@@ -106,24 +110,24 @@ def exports_agree(world: World, session: Session) -> None:
     first: dict[str, list[str]] = {}
     for form, data in session.exports:
         if first.setdefault(form, held := _conversation_in(data)) != held and form in world.traits.text_formats:
-            expected, observed = ([world.label(marker) for marker in each] for each in (first[form], held))
-            raise Violation(f"two {form} exports of {session.name} differ", expected, observed)
+            expected, observed = ([label(world.ledger, marker) for marker in each] for each in (first[form], held))
+            raise Changed(f"two {form} exports of {session.name} differ", expected, observed)
 
 
 @check('the exports of "{session}" are complete', "export text_formats")
 def exports_complete(world: World, session: Session) -> None:
+    """Every prompt and reply whole, and nothing of another session."""
     for form, data in session.exports:
         view = f"the {form} export of {session.name}"
         if form == "json":
             try:
                 json.loads(data)
             except ValueError as error:
-                raise Violation(f"{view} does not parse: {error}") from None
+                raise Lost(f"{view} does not parse: {error}") from None
         if form in world.traits.text_formats:
-            whole = [Message("export", data, markers.find(data))]
             # It may be an export of the context, as long as the summary is in it.
-            excused = outside_window(world, session) if world.traits.history == "context" else set()
-            Transcript(world, session, view, whole, excused).require_everything()
-            for entry in (entry for entry in session.acknowledged if entry.marker in whole[0].found.direct):
-                if len(entry.text) > LONG_TEXT and entry.text.strip().splitlines()[-1] not in data:
-                    raise Violation(f"{view} has only the start of {entry.label}")
+            window = world.traits.window if world.traits.history == "context" else None
+            assert session.exported
+            views.require(
+                world.ledger, session.exported, View(view, [Message("export", data)], window=window, is_export=True)
+            )

@@ -7,13 +7,14 @@ import os
 import time
 from dataclasses import dataclass
 
-from sessionspec.driver.instance import Instance
+from sessionspec.driver.instance import MAIN, Instance
 from sessionspec.driver.resources import Resources, scratch_space
 from sessionspec.errors import AdapterError, CallFailed, Stalled, Violation
-from sessionspec.model.markers import Kind, mint
+from sessionspec.model import texts
 from sessionspec.process.namespace import enter_loopback_only
 from sessionspec.protocol.declaration import Declaration
 from sessionspec.protocol.paging import list_all
+from sessionspec.protocol.patience import Patience
 from sessionspec.target.install import install
 from sessionspec.target.resolve import Target, resolve
 
@@ -25,7 +26,7 @@ SLOW_START, SLOW_TURN = 1.0, 0.25
 
 @dataclass(frozen=True)
 class Profile:
-    """What a first contact with the target shows."""
+    """What the probe has learnt of a target."""
 
     declaration: Declaration
     turns_carry_tools: bool
@@ -39,7 +40,7 @@ def probe(resources: Resources, target: Target) -> Profile:
     """Starts the adapter, takes two turns, lists, and stops it. If that cannot be done, no check can."""
     with contextlib.closing(Instance(resources, target)) as instance:
         try:
-            instance.start("main")
+            instance.start(MAIN)
         except Violation as error:
             raise AdapterError(f"the adapter cannot initialize a fresh store: {error}") from None
         declaration, process = Declaration.parse(instance.greeted), instance.process()
@@ -48,7 +49,7 @@ def probe(resources: Resources, target: Target) -> Profile:
             handle = process.call("create", **({"key": "probe"} if declaration.offers("keys") else {}))["handle"]
             for _ in range(2):
                 began = time.monotonic()
-                process.call("turn", handle=handle, text=f"{mint(Kind.USER)} Hello.")
+                process.call("turn", handle=handle, text=texts.prompt(body="Hello.").text)
                 turn_seconds = time.monotonic() - began
             if declaration.offers("list"):
                 list_all(process.begin, instance.deadlines.call)
@@ -68,15 +69,16 @@ class Driver:
     def __init__(self, resources: Resources, target: Target, profile: Profile | None = None) -> None:
         self.resources, self.target = resources, target
         self.profile = profile or probe(resources, target)
+        self.patience = Patience()
         self._shared: Instance | None = None
         self.fatal: str | None = None
         """Why no further check can be made."""
 
     def review(self, error: BaseException) -> None:
-        """Is told of whatever ends a check, and may find it fatal."""
+        """Called with whatever ends a check. A subclass may set `fatal`."""
 
     def new_instance(self) -> Instance:
-        return Instance(self.resources, self.target, self.profile.turns_carry_tools)
+        return Instance(self.resources, self.target, self.profile.turns_carry_tools, self.patience)
 
     def shared_instance(self) -> Instance:
         self._shared = self._shared or self.new_instance()

@@ -8,14 +8,19 @@ from typing import Any
 from sessionspec.driver.resources import Resources
 from sessionspec.model.script import Script
 from sessionspec.protocol.connection import Call, Connection
+from sessionspec.protocol.patience import Patience
 from sessionspec.protocol.schema import Json
 from sessionspec.target.launch import Sandbox
 from sessionspec.target.resolve import Target
 
+MAIN, SECOND_PROCESS = "main", "second process"
+
 
 class Instance:
-    def __init__(self, resources: Resources, target: Target, turns_carry_tools: bool = False) -> None:
-        self._resources = resources
+    def __init__(
+        self, resources: Resources, target: Target, turns_carry_tools: bool = False, patience: Patience | None = None
+    ) -> None:
+        self._resources, self.patience = resources, patience or Patience()
         self.deadlines = target.file.deadlines
         self.script = Script(turns_carry_tools, target.file.model.summary, target.file.model.context)
         self.sandbox = Sandbox(target, resources.new_folder(), resources.server.mount(self.script), resources.scratch)
@@ -27,17 +32,19 @@ class Instance:
         self.known_ids: set[str] = set()
         """Ids that some check on this store accounts for. Any other id in the list is a stray."""
         self.has_failed = False
-        self._names: dict[str, Connection] = {}
+        self.is_upset = False
+        """Whether its last failure may concern the whole store or process, and not only one scenario's sessions."""
+        self._running: dict[str, Connection] = {}
         self._numbers = itertools.count(1)
 
-    def process(self, name: str = "main") -> Connection:
-        """The process in a name, which is started if there is none."""
-        if name not in self._names or not self._names[name].alive:
+    def process(self, name: str = MAIN) -> Connection:
+        """The process of that name, which is started if it is not running."""
+        if name not in self._running or not self._running[name].alive:
             self.start(name)
-        return self._names[name]
+        return self._running[name]
 
     def start(self, *names: str) -> None:
-        """Starts a process in each name, and initializes them all at the same moment."""
+        """Starts a process for each name, and initializes them all at the same moment."""
         greeting = self.sandbox.greeting
         with self._resources.clock:
             started = [self._launch(name) for name in names]
@@ -50,11 +57,11 @@ class Instance:
         return call
 
     def stop(self, *names: str) -> list[str]:
-        """Shuts down the given names, or all. Returns the names of the processes that they left running."""
-        return [name for process in self._vacate(names, "stop") for name in process.stop()]
+        """Shuts down the named processes, or all. Returns the names of the programs that they left running."""
+        return [name for process in self._remove(names, "stop") for name in process.stop()]
 
     def kill(self, *names: str) -> None:
-        for process in self._vacate(names, "kill"):
+        for process in self._remove(names, "kill"):
             process.kill()
 
     def close(self) -> None:
@@ -65,12 +72,14 @@ class Instance:
 
     def _launch(self, name: str) -> Connection:
         child = self._resources.launcher.start(self.sandbox)
-        process = Connection(child, f"process {next(self._numbers)}", self.deadlines, self._resources.clock)
+        process = Connection(
+            child, f"process {next(self._numbers)}", self.deadlines, self._resources.clock, self.patience
+        )
         self.processes.append(process)
-        self._names[name] = process
+        self._running[name] = process
         return process
 
-    def _vacate(self, names: tuple[str, ...], how: str) -> list[Connection]:
-        leaving = [self._names.pop(name) for name in names or list(self._names) if name in self._names]
+    def _remove(self, names: tuple[str, ...], how: str) -> list[Connection]:
+        leaving = [self._running.pop(name) for name in names or list(self._running) if name in self._running]
         self.calls += [Call(process, how, {}, ended=time.monotonic()) for process in leaving]
         return leaving

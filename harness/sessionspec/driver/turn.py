@@ -1,112 +1,91 @@
-"""One turn, from sending it to recording in the ledger what became of it."""
+"""A turn: the operation whose outcome also has what the model was asked, and what it answered."""
 
-from sessionspec.driver import views
-from sessionspec.driver.ledger import Entry, Fate, Handle, Session
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sessionspec.driver.operations import ERROR, Pending, require_no_return
+from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.world import World
-from sessionspec.errors import CallFailed, Failed, NotExercised, Violation
-from sessionspec.model import markers
-from sessionspec.model.markers import Kind
-from sessionspec.model.script import Action, Injection, Request
-
-# Agents don't compact a conversation that is shorter than its summary would be.
-FILLER = " ".join(["Please keep this note in mind, for a later question may depend on it."] * 7)
-
-
-def new_entry(session: Session, kind: Kind = Kind.USER, body: str | None = None) -> Entry:
-    marker, number = markers.mint(kind), len(session.entries) + len(session.forgotten) + 1
-    label = f"turn {number} of {session.name}" if kind is Kind.USER else f"the text sent to {session.name}"
-    session.entries.append(Entry(marker, f"{marker} {body or FILLER}", label, plain=body is None))
-    return session.entries[-1]
+from sessionspec.errors import Changed, Lost, NotExercised
+from sessionspec.ledger.markers import Kind, kind_of
+from sessionspec.ledger.messages import Part, PartType
+from sessionspec.ledger.operations import DONE, FAILED, Ending, Operation, Outcome
+from sessionspec.ledger.records import Turn
+from sessionspec.model import texts
+from sessionspec.model.script import Injection, Request
 
 
-def note_compaction(session: Session, requests: list[Request]) -> list[str]:
-    """Allows for what the summaries among `requests` cover, and returns their markers."""
-    own = set(session.markers)
-    summaries = [request for request in requests if request.side and request.answered and own & set(request.markers)]
-    session.compacted.update(marker for request in summaries for marker in request.markers)
-    return [request.answer for request in summaries]
+def new_turn(session: Session, prompt: Part | None = None, *, writer: str | None = None, bound: bool = True) -> Turn:
+    prompt, number = prompt or texts.prompt(), len(session.turns) + len(session.forgotten) + 1
+    what = f"turn {number} of" if kind_of(prompt.marker) == Kind.USER else "the text sent to"
+    return Turn(f"{what} {session.name}", prompt, time.monotonic(), writer=writer, bound=bound)
 
 
-class Turn:
-    def __init__(self, world: World, session: Session, body: str | None = None, handle: Handle | None = None) -> None:
-        self.world, self.session = world, session
-        self.handle = handle or world.handle(session)
-        self.entry = new_entry(session, body=body)
-        self.since = len(world.instance.script.requests)
-        self.failure: CallFailed | None = None
-
-    def injection(self, action: Action) -> Injection:
-        return Injection(action, [self.entry.marker])
-
-    def begin(self) -> "Turn":
-        self.was_current = self.session.is_current(self.handle)
-        self.call = self.world.begin("turn", handle=self.handle, text=self.entry.text)
-        return self
+class PendingTurn(Pending):
+    def __init__(
+        self, world: World, session: Session, handle: Handle | None = None, turn: Turn | None = None, row: str = "turn"
+    ) -> None:
+        self.turn = turn or new_turn(session)
+        operation = Operation(row, session.name, turn=self.turn)
+        super().__init__(world, operation, handle or world.handle(session), text=self.turn.text)
+        self._ledger = world.ledger
 
     @property
     def requests(self) -> list[Request]:
-        """The requests in which the model was asked about this turn."""
-        asked = self.world.requests(self.since)
-        return [request for request in asked if not request.side and self.entry.marker in request.markers]
+        """Those in which the model was asked about this turn."""
+        asked = self.world.trace.requests(self.since)
+        return [request for request in asked if not request.side and self.turn.marker in request.markers]
 
-    def finish(self, *, may_fail: bool = False, alone: bool = True) -> bool:
-        """Says whether the turn was acknowledged. A turn that is not `alone` may share its reply with another."""
-        world, session, entry = self.world, self.session, self.entry
-        try:
-            result = self.call.result()
-        except CallFailed as error:
-            self.failure = error
-            if isinstance(error, Failed):
-                session.written()
-            else:
-                entry.fate = Fate.REFUSED
-            self.note_requests(alone)
-            if may_fail:
-                return False
-            raise type(error)(f"{entry.label}: {error}") from None
+    def outcome(self, outcome: Outcome, may: Ending, alone: bool) -> Outcome:
+        """A turn that is not `alone` may share its reply with another."""
+        requests = [request for request in self.requests if alone or self.turn.marker in request.prompt]
+        self.session.requests += [(self._ledger, request) for request in requests if alone]
+        quoted = frozenset(marker for each in requests for message in each.messages for marker in message.found.quoted)
+        outcome = replace(outcome, answers=tuple(_answers(requests)), markers=quoted)
+        replies, shown = [part for part in outcome.answers if part.marker], self.result.get("reply")
+        if outcome.ending is not DONE:
+            return outcome
+        if self.world.can("model") and alone and not replies:
+            if FAILED not in may:
+                raise Lost(f"{self.turn.label} was acknowledged, but the model was never asked about it")
+            return replace(outcome, ending=FAILED)  # the answer was an error message in place of a reply
+        delivered = [part for part in replies if part.marker in (shown or "")]
+        if shown is not None and replies and alone and not delivered:
+            raise Lost(f"{self.turn.label} did not deliver the model's reply", [replies[-1].text], [shown])
+        if shown and delivered and not any(part.odd or part.is_whole_in(shown) for part in delivered):
+            raise Changed(f"{self.turn.label} delivered the model's reply changed", [delivered[-1].text], [shown])
+        # A reply that was cut at the token limit may be thrown away.
+        finished = not any(request.cut_short for request in requests)
+        return replace(outcome, reply_due=finished and bool(delivered or (alone and replies)))
 
-        session.written(self.handle if alone else None)
-        self.note_requests(alone)
-        if self.was_current and alone:
-            world.identify(session, result.get("id"))
-        if session.id is None:
-            world.identify(session, result.get("id") or views.locate(world, session, self.handle))
-        if world.can("model") and alone and not entry.replies:
-            if not may_fail:
-                raise Violation(f"{entry.label} was acknowledged, but the model was never asked about it")
-            return False  # the answer was an error message in place of a reply
-        entry.acknowledge()
-        reply = result.get("reply")
-        delivered = not set(entry.replies).isdisjoint(markers.find(reply or "").direct)
-        entry.reply_due = delivered or (alone and bool(entry.replies))
-        if entry.reply_due and reply is not None and not delivered:
-            raise Violation(f"{entry.label} did not deliver the model's reply", entry.replies, [reply])
-        return True
-
-    def note_requests(self, alone: bool) -> None:
-        requests = [request for request in self.requests if alone or self.entry.marker in request.prompt]
-        self.entry.replies = [request.answer for request in requests if request.answered]
-        for request in requests:
-            self.session.compacted.update(marker for message in request.messages for marker in message.found.quoted)
+    def new_id(self) -> str | None:
+        """Most turns leave the id alone, so one that reports none is not followed by a search for it."""
+        return require_no_return(self.session, self.result.get("id")) if self.session.id else super().new_id()
 
 
-def take_turn(world: World, session: Session, handle: Handle | None = None) -> Turn:
+def _answers(requests: list[Request]) -> Iterator[Part]:
+    """What the model said, and after a tool call its result, as the model was first sent that."""
+    calling = False
+    for request in requests:
+        if calling:
+            parts = [part for message in request.messages for part in message.parts]
+            yield from (part for part in parts[-1:] if part.type is PartType.TOOL_RESULT)
+        calling = request.said is not None and request.said.type is PartType.TOOL_CALL
+        yield from filter(None, [request.said])
+
+
+def take_turn(world: World, session: Session, handle: Handle | None = None, prompt: Part | None = None) -> PendingTurn:
     """An ordinary turn, which must succeed. A handle that another writer overtook may be turned down, once."""
-    turn = Turn(world, session, handle=handle).begin()
-    try:
-        turn.finish()
-    except CallFailed:
-        if turn.was_current:
-            raise
-        return take_turn(world, session, world.open(session))
-    return turn
+    turn = PendingTurn(world, session, handle, new_turn(session, prompt))
+    return turn if turn.finish(DONE if turn.was_current else ERROR) else take_turn(world, session, world.open(session))
 
 
-def injecting_turn(world: World, session: Session, action: Action, tool: dict[str, object] | None = None) -> Turn:
-    """A turn in which the model does something unusual, and which may fail for it."""
-    turn = Turn(world, session, handle=world.handle(session, current=True))
-    with world.injecting(Injection(action, [turn.entry.marker], tool=tool)) as injection:
-        turn.begin().finish(may_fail=True)
-    if not injection.fired.is_set():
-        raise NotExercised(f"the model was never asked about {turn.entry.label}")
-    return turn
+def scripted_turn(world: World, session: Session, injection: Injection, may: Ending = DONE) -> PendingTurn:
+    """A turn in which the model does something unusual."""
+    handle, turn = world.handle(session, current=True), new_turn(session)
+    with world.instance.script.injecting(replace(injection, markers=[turn.marker])) as aimed:
+        (pending := PendingTurn(world, session, handle, turn)).finish(may)
+    if not aimed.fired.is_set():
+        raise NotExercised(f"the model was never asked about {turn.label}")
+    return pending

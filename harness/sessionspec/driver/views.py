@@ -1,20 +1,42 @@
-"""The views of a session that checks compare: its history, and what `info`, `get` and `list` say of it."""
+"""The views of a session: its history, and what `info`, `get` and `list` say of it."""
 
 import contextlib
+from collections.abc import Iterable
 
-from sessionspec.driver.ledger import Handle, Session
+from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.world import World
-from sessionspec.errors import NotFound, Violation
-from sessionspec.model.messages import Message
+from sessionspec.errors import Lost, NotFound, Violation
+from sessionspec.ledger.comparison import View, compare
+from sessionspec.ledger.messages import Message
+from sessionspec.ledger.records import Ledger, Record
+from sessionspec.model.messages import plain
 from sessionspec.protocol.schema import Json
 
 
+def require(ledger: Ledger, record: Record, view: View) -> None:
+    """Raises the first difference between a view and the ledger."""
+    if difference := compare(ledger, record, view):
+        violation = Violation(difference.complaint, difference.expected, difference.observed)
+        violation.kind = difference.kind
+        raise violation
+
+
+def markers_in(messages: Iterable[Message]) -> set[str]:
+    """Those that are shown themselves, and not through a summary."""
+    return {marker for message in messages for marker in message.found.direct}
+
+
+def messages_in(history: Json) -> list[Message]:
+    return [plain(each["role"], each["text"], bool(each.get("internal"))) for each in history.get("messages", ())]
+
+
 def history_through(world: World, handle: Handle) -> list[Message]:
-    return [Message.from_history(message) for message in world.call("history", handle=handle)["messages"]]
+    return messages_in(world.call("history", handle=handle))
 
 
 def history(world: World, session: Session) -> list[Message]:
-    return history_through(world, world.handle(session, current=True))
+    """Empty where the target has no history."""
+    return history_through(world, world.handle(session, current=True)) if world.can("history") else []
 
 
 def histories(world: World, session: Session) -> dict[str, list[Message]]:
@@ -29,8 +51,14 @@ def histories(world: World, session: Session) -> dict[str, list[Message]]:
     }
 
 
+def copy_of(world: World, session: Session, name: str) -> Record:
+    """What a fork or an import should hold. It is not to blame for text that the store changed on the way in."""
+    is_odd = world.can("history") and any(turn.prompt.odd for turn in session.turns)
+    return session.record.copy(name, history(world, session) if is_odd else None)
+
+
 def rows_of(session: Session, listing: list[Json]) -> list[Json]:
-    return [row for row in listing if row["id"] is not None and row["id"] in (session.id, *session.predecessors)]
+    return [row for row in listing if row["id"] in session.ids]
 
 
 def stored_infos(world: World, session: Session) -> dict[str, Json]:
@@ -41,7 +69,7 @@ def stored_infos(world: World, session: Session) -> dict[str, Json]:
             infos[f"get by {next(iter(address))}"] = world.call("get", **address)
         except NotFound as error:
             if world.exists(session):
-                raise Violation(f"{session.name} exists, but by its {next(iter(address))} {error}") from None
+                raise Lost(f"{session.name} exists, but by its {next(iter(address))} {error}") from None
     for row in rows_of(session, world.listing(session.scope)) if world.can("list") else ():
         infos["list"] = row
     return infos
@@ -52,6 +80,11 @@ def infos(world: World, session: Session) -> dict[str, Json]:
     if world.can("info") and (world.exists(session) or (live and live.process.alive)):
         return {**stored, "info": world.call("info", handle=world.handle(session, current=True))}
     return stored
+
+
+def shown(world: World, session: Session, field: str) -> Json:
+    """A field of `Info`, by each view that has it."""
+    return {view: info[field] for view, info in infos(world, session).items() if field in info}
 
 
 def locate(world: World, session: Session, handle: Handle | None) -> str | None:
@@ -65,3 +98,10 @@ def locate(world: World, session: Session, handle: Handle | None) -> str | None:
         elif world.can("list") and session.id not in (listed := [row["id"] for row in world.listing(session.scope)]):
             found = [id for id in listed if id not in world.instance.known_ids]
     return found[0] if len(found) == 1 else None
+
+
+def unknown_id(world: World) -> str:
+    """Shaped like a real one, since some implementations turn away an id of another form before they look."""
+    real = next((session.id for session in world.sessions.values() if session.id), "")
+    fresh = world.unique("unknown")
+    return real[:-6] + fresh[-6:] if len(real) > 8 else fresh

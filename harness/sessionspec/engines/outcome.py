@@ -5,8 +5,6 @@ import json
 import traceback
 from collections.abc import Callable
 
-from sessionspec.checks.transcript import describe
-from sessionspec.driver.turn import FILLER
 from sessionspec.driver.world import World
 from sessionspec.errors import (
     AdapterError,
@@ -18,7 +16,10 @@ from sessionspec.errors import (
     Unsupported,
     Violation,
 )
+from sessionspec.ledger.comparison import describe
+from sessionspec.model.texts import FILLER
 from sessionspec.protocol.connection import Call
+from sessionspec.protocol.patience import TIMES_IN_FULL
 from sessionspec.reports.model import CallRecord, Evidence, Outcome, RequestRecord
 from sessionspec.text import printable
 
@@ -29,6 +30,7 @@ CALLED_OFF = Outcome(verdict="error", message="the run ended before this check d
 def attempt(world: World, work: Callable[[], object]) -> Outcome:
     if world.driver.fatal:
         return CALLED_OFF
+    world.driver.patience.was_cut_short = False
     try:
         work()
     except Exception as error:
@@ -40,13 +42,15 @@ def attempt(world: World, work: Callable[[], object]) -> Outcome:
 
 def outcome_of(world: World, error: BaseException) -> Outcome:
     message = printable(str(error), 3000)
+    if world.driver.patience.was_cut_short:
+        message += f" (the wait was cut short, since it had run out {TIMES_IN_FULL} times before)"
     match error:
         case Unsupported():
             return lacking(list(error.args))
         case NotExercised():
             return Outcome(verdict="not_exercised", message=message)
         case AssertionError():
-            world.instance.has_failed, world.is_upset = True, isinstance(error, CallFailed | Stalled | Stray)
+            world.instance.has_failed, world.instance.is_upset = True, isinstance(error, CallFailed | Stalled | Stray)
             kind, message = getattr(error, "kind", Violation.kind), message or "an assertion failed"
             return Outcome(verdict="fail", kind=kind, message=message, evidence=_evidence(world, error))
         case AdapterError() | SetupError():
@@ -61,16 +65,16 @@ def lacking(needs: list[str]) -> Outcome:
 
 def leaves_store_sound(world: World, outcome: Outcome) -> bool:
     """Where a new store is dear, one is kept after a failure that concerned only a scenario's own sessions."""
-    if outcome.verdict == "fail" and (world.is_upset or not world.driver.profile.is_slow):
+    if outcome.verdict == "fail" and (world.instance.is_upset or not world.driver.profile.is_slow):
         return False
-    return outcome.verdict != "error" and not world.is_waiting
+    return outcome.verdict != "error" and not world.trace.is_waiting
 
 
 def _evidence(world: World, error: BaseException) -> Evidence:
-    calls = world.calls
+    calls = world.trace.calls
     start = calls[0].started if calls else 0.0
-    own = {entry.marker for session in world.sessions.values() for entry in session.entries + session.forgotten}
-    recent = world.instance.script.requests[world.first_request :]
+    own = {turn.marker for session in world.sessions.values() for turn in session.turns + session.forgotten}
+    recent = world.instance.script.requests[world.trace.first_request :]
     requests = [request for request in recent if not request.markers or not own.isdisjoint(request.markers)]
     involved = dict.fromkeys(call.connection for call in calls[-CALLS_KEPT:])
     return Evidence(
@@ -84,7 +88,7 @@ def _evidence(world: World, error: BaseException) -> Evidence:
                 path=printable(request.path, 200),
                 side=request.side,
                 actions=list(request.actions),
-                messages=[printable(line) for line in describe(world, request.messages)],
+                messages=[printable(line) for line in describe(world.ledger, request.messages)],
             )
             for request in requests[-REQUESTS_KEPT:]
         ],
@@ -94,7 +98,7 @@ def _evidence(world: World, error: BaseException) -> Evidence:
 
 def _summary(world: World, calls: list[Call]) -> str:
     """As in `create, turn x3, turn (model overflowed), list`."""
-    unusual = [request for request in world.requests() if request.actions]
+    unusual = [request for request in world.trace.requests() if request.actions]
 
     def name(call: Call) -> str:
         marker = call.params.get("text", "").partition(" ")[0]

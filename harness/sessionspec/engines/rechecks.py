@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from sessionspec.checks.backend import excuse_unreported_bindings
 from sessionspec.checks.conversation import next_turn
 from sessionspec.driver.driver import Driver
 from sessionspec.driver.instance import Instance
@@ -30,9 +31,9 @@ class Recheck:
 
     def look(self, world: World) -> None:
         if self.client == MAIN:
-            world.processes_ended()
-        with world.acting_in(self.client):
-            for claim in world.claims:
+            excuse_unreported_bindings(world)
+        with world.acting_as(self.client):
+            for claim in world.notes.claims:
                 claim()
         # A turn in the second process would overtake the first, whose ending is yet to be looked at.
         if self.client == MAIN:
@@ -140,7 +141,7 @@ class Batch:
 
     def _attempt(self, item: Item, world: World, work: Callable[[], None]) -> Outcome:
         began = time.monotonic()
-        with world.in_focus():
+        with world.trace.resumed():
             outcome = attempt(world, work)
         self.seconds[item] = self.seconds.get(item, 0.0) + time.monotonic() - began
         return outcome

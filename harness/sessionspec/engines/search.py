@@ -82,7 +82,7 @@ class Trial:
         if step.role is Role.ACTION and outcome.verdict in ("pass", "fail"):
             search.count(self.operation, step.function.__name__)
             self.operation = step.function.__name__
-        if outcome.verdict == "fail" and world.is_waiting and sentence_seconds > world.instance.deadlines.call:
+        if outcome.verdict == "fail" and world.trace.is_waiting and sentence_seconds > world.instance.deadlines.call:
             search.seconds_left = 0  # each further stall would cost another deadline
         if outcome.verdict == "pass" and step.role is not Role.ACTION and len(world.instance.calls) > calls_before:
             search.exercised.add(requirement)

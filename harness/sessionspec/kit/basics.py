@@ -2,13 +2,12 @@
 
 import time
 
-from sessionspec.actions import ending
 from sessionspec.driver import views
-from sessionspec.driver.ledger import Session
+from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
 from sessionspec.errors import Failed, NotFound, Refused, Violation
 from sessionspec.kit.examination import ADDRESSED, Examinations, used
-from sessionspec.model.markers import Kind, mint
+from sessionspec.model import texts
 from sessionspec.protocol.schema import Json
 
 ROLES = ("user", "assistant", "system", "tool")
@@ -19,8 +18,8 @@ examines = Examinations()
 
 def _bare_turn(world: World) -> tuple[str, Json]:
     """The marker and the answer of a turn that is not judged."""
-    marker = mint(Kind.USER)
-    return marker, world.call("turn", handle=world.handle(used(world, turns=0)), text=f"{marker} Hello.")
+    prompt = texts.prompt(body="Hello.")
+    return prompt.marker, world.call("turn", handle=world.handle(used(world, turns=0)), text=prompt.text)
 
 
 def _require_info(method: str, info: Json, session: Session) -> None:
@@ -54,8 +53,8 @@ def _turn(world: World) -> None:
 )
 def _model(world: World) -> None:
     marker, answer = _bare_turn(world)
-    replies = [request.answer for request in world.requests() if marker in request.markers and not request.side]
-    if not world.requests():
+    replies = [request.answer for request in world.trace.requests() if marker in request.markers and not request.side]
+    if not world.trace.requests():
         raise Violation("'model' is declared, but a turn was answered and never called the scripted model")
     if not replies:
         raise Violation("the scripted model was called, but not about the turn's text, or as the model 'summary'")
@@ -104,8 +103,8 @@ def _open(world: World) -> None:
 @examines("history", advice=f"Each message has its whole `text`, and a `role` out of {', '.join(ROLES)}.")
 def _history(world: World) -> None:
     session = used(world)
-    entry, messages = session.entries[0], views.history(world, session)
-    for what, role, markers in (("turn", "user", [entry.marker]), ("reply", "assistant", entry.replies)):
+    turn, messages = session.turns[0], views.history(world, session)
+    for what, role, markers in (("turn", "user", [turn.marker]), ("reply", "assistant", turn.replies)):
         roles = [message.role for message in messages if set(markers) & set(message.found.direct)]
         if markers and not roles:
             raise Violation(f"the history does not show the {what} that was just acknowledged")
@@ -118,10 +117,12 @@ def _unknown_id(world: World) -> None:
     used(world)
     for method in filter(world.can, ("open", "get")):
         try:
-            world.call(method, id=ending.unknown_id(world))
+            world.call(method, id=views.unknown_id(world))
         except NotFound:
-            if method == "open" and world.traits.existence == "implicit":
-                raise Violation("existence is declared implicit, but open does not find an unknown id") from None
+            if method == "open" and world.traits.existence not in ("explicit", None):
+                raise Violation(
+                    f"existence is declared {world.traits.existence}, but open does not find an unknown id"
+                ) from None
         except Failed as error:
             raise Violation(
                 f"an unknown id was answered with code 3 (failed) rather than 1 (not found): {error}\n"

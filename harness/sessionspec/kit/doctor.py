@@ -85,7 +85,7 @@ def _examine(examination: Examination, world: World) -> Finding:
     except Unsupported as lacking:
         return Finding(examination.name, "skipped", (f"needs {', '.join(lacking.args).replace('|', ' or ')}",))
     except (AdapterError, Violation, NotExercised) as error:
-        calls = [call for call in world.instance.calls[world.first_call :] if call.method != "ping"]
+        calls = [call for call in world.trace.calls if call.method != "ping"]
         advice = _advice(error, calls[-1], examination) if calls else []
         return Finding(examination.name, "problem", (*str(error).splitlines(), *advice))
     return Finding(examination.name, "ok")

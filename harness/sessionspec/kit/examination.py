@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sessionspec.actions.creating import create
-from sessionspec.driver.ledger import Session
-from sessionspec.driver.turn import take_turn
+from sessionspec.actions.creating import new_session
+from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
 
 Function = Callable[[World], None]
@@ -38,7 +37,5 @@ class Examinations(list[Examination]):
 
 
 def used(world: World, name: str = "the session", turns: int = 1) -> Session:
-    session = create(world, Session(name))
-    for _ in range(turns):
-        take_turn(world, session)
-    return session
+    new_session(world, name, turns)
+    return world.sessions[name]

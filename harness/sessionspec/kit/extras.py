@@ -1,51 +1,81 @@
 """Examinations of every further capability, and of the shutdown."""
 
-from sessionspec.actions import compacting, creating, damaging, ending, messaging, talking
-from sessionspec.checks import backend
+from sessionspec.actions import damaging, ending, messaging
 from sessionspec.driver import views
-from sessionspec.driver.ledger import Session
-from sessionspec.driver.turn import take_turn
+from sessionspec.driver.operations import ask
+from sessionspec.driver.session import Session
 from sessionspec.driver.world import SECOND_PROCESS, World
-from sessionspec.errors import CallFailed, Violation
+from sessionspec.errors import Violation
 from sessionspec.kit.examination import ADDRESSED, Examinations, used
+from sessionspec.vocabulary import perform
 
 examines = Examinations()
 
 
+def _by_saying(name: str, *sentences: str, **options: str) -> None:
+    """Most operations are examined by their step, which is about a session "A" with one turn."""
+
+    @examines(name, **options)
+    def say(world: World) -> None:
+        for sentence in ('a session "A" with 1 turn', *sentences):
+            perform(world, sentence)
+
+
+def _by_calling(method: str) -> None:
+    @examines(method)
+    def call(world: World) -> None:
+        world.call(method, handle=world.handle(used(world)))
+
+
 def _require_found_again(world: World, session: Session) -> None:
     if world.can("open"):
-        handle = world.open(session)
-        if world.can("history"):
-            shown = {marker for message in views.history_through(world, handle) for marker in message.found.direct}
-            if session.entries[0].marker not in shown:
-                raise Violation("the session opens, but its history no longer shows its turn")
+        world.open(session)
+        if world.can("history") and session.turns[0].marker not in views.markers_in(views.history(world, session)):
+            raise Violation("the session opens, but its history no longer shows its turn")
     elif world.can("get"):
         views.stored_infos(world, session)
     elif world.can("list") and not views.rows_of(session, world.listing()):
         raise Violation("the session is no longer listed")
 
 
-@examines("ids", advice="With 'ids', create takes an `id`. One that is null or empty asks for a new id.")
-def _ids(world: World) -> None:
-    for kind in ("a chosen", "a null", "an empty"):
-        creating.new_session_with_id(world, f"the session with {kind} id", kind)
-
-
-@examines("metadata")
-def _metadata(world: World) -> None:
-    creating.new_session_with_metadata(world, "the session")
+_by_saying(
+    "ids",
+    *(f'a session "with {kind} id" with {kind} id' for kind in ("a chosen", "a null", "an empty")),
+    advice="With 'ids', create takes an `id`. One that is null or empty asks for a new id.",
+)
+_by_saying("metadata", 'a session "B" with a title and an actor')
+_by_saying("rename", '"A" is renamed')
+_by_saying("fork", '"A" is forked as "B"')
+_by_saying("reset", '"A" is reset')
+_by_saying("spawn", '"A" spawns a one-shot child "B"')
+_by_saying("background", '"A" has a background run')
+_by_saying(
+    "compact",
+    *('"A" takes 4 turns', '"A" is compacted on request'),
+    advice="A compaction asks the scripted model for a summary: as the model 'summary', or without tools.",
+)
+_by_saying(
+    "tools",
+    '"A" takes a turn that calls a tool',
+    needs="tools model",
+    advice="The trait `tool` names a tool that turns offer, with arguments that it takes.",
+)
+for _method in ("release", "witness", "scribble"):
+    _by_calling(_method)
+_by_saying(
+    "backend",
+    'every view reports the backend id of "A"',
+    needs="backend info|get|list",
+    advice="An Info reports the backend's own id as `backend`.",
+)
 
 
 @examines("scopes")
 def _scopes(world: World) -> None:
-    take_turn(world, creating.create(world, Session("the session", scope="x/data")))
+    for sentence in ('a session "A" in the scope "x/data"', '"A" takes a turn'):
+        perform(world, sentence)
     if world.can("list"):
         world.listing("x/data")
-
-
-@examines("rename")
-def _rename(world: World) -> None:
-    creating.rename(world, used(world))
 
 
 @examines("export", after=ADDRESSED, advice="It is called with a `handle`, or with an `id`, and each of `formats`.")
@@ -54,7 +84,7 @@ def _export(world: World) -> None:
     for form in world.traits.formats:
         for source in ({"handle": world.handle(session)}, {"id": session.id}):
             data = world.call("export", format=form, **source)["data"]
-            if form in world.traits.text_formats and session.entries[0].marker not in data:
+            if form in world.traits.text_formats and session.turns[0].marker not in data:
                 raise Violation(f"'{form}' is among the text_formats, but that export lacks the turn's text")
 
 
@@ -62,35 +92,9 @@ def _export(world: World) -> None:
 def _import(world: World) -> None:
     session = used(world)
     data = world.call("export", id=session.id, format=world.traits.formats[0])["data"]
-    try:
-        world.call("import", data=data)
-    except CallFailed:
-        # While the original exists, an import may be turned down.
-        world.need("delete")
+    if ask(world, "import", data=data) is None:  # while the original exists, an import may be turned down
         ending.delete(world, session)
         world.call("import", data=data)
-
-
-@examines("fork")
-def _fork(world: World) -> None:
-    creating.fork(world, used(world), "the fork")
-
-
-@examines(
-    "compact", advice="A compaction asks the scripted model for a summary: as the model 'summary', or without tools."
-)
-def _compact(world: World) -> None:
-    compacting.compact_without_stalling(world, used(world, turns=5), "on request")
-
-
-@examines("reset")
-def _reset(world: World) -> None:
-    ending.reset(world, used(world))
-
-
-@examines("release")
-def _release(world: World) -> None:
-    world.call("release", handle=world.handle(used(world)))
 
 
 @examines("delete", after=ADDRESSED)
@@ -98,23 +102,6 @@ def _delete(world: World) -> None:
     ending.delete(world, used(world))
     if world.can("keys"):
         ending.delete_by_key(world, used(world, "another session"))
-
-
-@examines(
-    "tools", "tools model", advice="The trait `tool` names a tool that turns offer, with arguments that it takes."
-)
-def _tools(world: World) -> None:
-    talking.turn_with_tool(world, used(world))
-
-
-@examines("witness")
-def _witness(world: World) -> None:
-    world.call("witness", handle=world.handle(used(world)))
-
-
-@examines("backend", "backend info|get|list", advice="An Info reports the backend's own id as `backend`.")
-def _backend(world: World) -> None:
-    backend.reports_backend(world, used(world))
 
 
 @examines("send", messaging.SENDS, after=ADDRESSED)
@@ -125,24 +112,9 @@ def _send(world: World) -> None:
 @examines("delivery", "delivery send", after=ADDRESSED)
 def _delivery(world: World) -> None:
     _send(world)
-    if not (world.sending and world.sending.delivery):
+    if not (world.notes.sending and world.notes.sending.delivery):
         raise Violation("'delivery' is declared, but send answered with no `delivery` to ask about")
-    world.call("delivery", delivery=world.sending.delivery)
-
-
-@examines("spawn")
-def _spawn(world: World) -> None:
-    messaging.spawn(world, used(world), "one-shot", "the child")
-
-
-@examines("background")
-def _background(world: World) -> None:
-    messaging.background(world, used(world))
-
-
-@examines("scribble")
-def _scribble(world: World) -> None:
-    world.call("scribble", handle=world.handle(used(world)))
+    world.call("delivery", delivery=world.notes.sending.delivery)
 
 
 @examines("files", after=ADDRESSED)
@@ -155,7 +127,7 @@ def _files(world: World) -> None:
 @examines("shared", after=ADDRESSED, advice="A second process is given the same `store`. Keep all data under it.")
 def _shared(world: World) -> None:
     session = used(world)
-    with world.acting_in(SECOND_PROCESS):
+    with world.acting_as(SECOND_PROCESS):
         world.call("ping")
         _require_found_again(world, session)
 

@@ -4,12 +4,15 @@ import json
 import time
 from dataclasses import dataclass
 
-from sessionspec.model import markers
-from sessionspec.model.messages import Message
+from sessionspec.ledger import markers
+from sessionspec.ledger.messages import Part, PartType
+from sessionspec.model import texts
+from sessionspec.model.messages import from_request, tool_call
 from sessionspec.model.script import Action, Injection, Request, Script
 from sessionspec.protocol.schema import Json
 
 DEFAULT_CONTEXT = 128_000
+CHUNK, MOST_CHUNKS = 47, 20
 
 
 @dataclass(frozen=True)
@@ -43,19 +46,20 @@ def scripted_error(script: Script, injection: Injection | None) -> Response | No
 def complete(script: Script, path: str, body: Json) -> Response:
     with_tools = bool(body.get("tools"))
     side = body.get("model") == "summary" or (script.turns_carry_tools and not with_tools)
-    request = Request(path, [Message.from_request(message) for message in body["messages"]], side, with_tools)
+    request = Request(path, [from_request(message) for message in body["messages"]], side, with_tools)
     injection = script.receive(request)
     if failure := scripted_error(script, injection):
         return failure
 
-    message: Json = {"role": "assistant", "content": _summary(script, request) if side else f"{request.answer} Noted."}
+    said = _summary(script, request) if side else texts.reply(request.answer, injection.text if injection else None)
+    message: Json = {"role": "assistant", "content": said.text}
     finish = "length" if injection and injection.action is Action.LENGTH else "stop"
     if injection and injection.tool:
         function = {"name": injection.tool["name"], "arguments": json.dumps(injection.tool["arguments"])}
         call = {"id": f"call_{request.answer[3:-1]}", "type": "function", "function": function}
         message, finish = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
-    else:
-        request.answered = True
+        said = tool_call(call)
+    request.said = said
 
     # Only an injection reports a context that is nearly full, so that a large text is not compacted away unread.
     context = script.context or DEFAULT_CONTEXT
@@ -78,13 +82,13 @@ def compact(script: Script, path: str, body: Json) -> Response:
     """As the Responses API does: the user's messages, then one item that stands for everything."""
     given = body.get("input") or []
     items = [{"role": "user", "content": given}] if isinstance(given, str) else given
-    request = Request(path, [Message.from_request(item) for item in items], side=True)
+    request = Request(path, [from_request(item) for item in items], side=True)
     if failure := scripted_error(script, script.receive(request)):
         return failure
-    request.answered = True
+    request.said = _summary(script, request)
     number = request.answer[3:-1]
     kept = [stored_item(item, f"msg_{number}_{n}") for n, item in enumerate(items) if item.get("role") == "user"]
-    summary = {"type": "compaction", "id": f"cmp_{number}", "encrypted_content": _summary(script, request)}
+    summary = {"type": "compaction", "id": f"cmp_{number}", "encrypted_content": request.said.text}
     details = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2, **details}
     head = {"id": f"resp_{number}", "object": "response.compaction", "created_at": int(time.time())}
@@ -104,17 +108,19 @@ def _said_in(request: Request) -> list[str]:
     return [marker for message in request.messages for marker in message.found.direct]
 
 
-def _summary(script: Script, request: Request) -> str:
+def _summary(script: Script, request: Request) -> Part:
     summary = " ".join([request.answer, "covers", *map(markers.quote, request.markers)])
-    return script.summary_template.replace("${summary}", summary)
+    return Part(PartType.REPLY, script.summary_template.replace("${summary}", summary), request.answer)
 
 
 def _chunks(head: Json, message: Json, finish: str, usage: Json) -> list[Json]:
-    delta = dict(message)
-    if "tool_calls" in delta:
-        delta["tool_calls"] = [{"index": 0, **call} for call in delta["tool_calls"]]
+    text = message["content"] or ""
+    size = max(CHUNK, len(text) // MOST_CHUNKS)
+    deltas: list[Json] = [{"content": text[start : start + size]} for start in range(0, len(text), size)]
+    deltas += [{"content": None, "tool_calls": [{"index": 0, **call}]} for call in message.get("tool_calls", ())]
+    deltas[0]["role"] = "assistant"
     return [
-        {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+        *({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas),
         {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
         {**head, "choices": [], "usage": usage},
     ]

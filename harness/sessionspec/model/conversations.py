@@ -5,7 +5,7 @@ import time
 import uuid
 
 from sessionspec.model.completions import Response, error, scripted_error, stored_item
-from sessionspec.model.messages import Message
+from sessionspec.model.messages import from_request
 from sessionspec.model.script import Request, Script
 from sessionspec.protocol.schema import Json
 
@@ -14,7 +14,7 @@ _item_numbers = itertools.count(1)
 
 def serve(script: Script, verb: str, path: str, query: dict[str, str], body: Json) -> Response:
     given = body.get("items") or []
-    request = Request(path, [Message.from_request(item) for item in given])
+    request = Request(path, [from_request(item) for item in given])
     if failure := scripted_error(script, script.receive(request)):
         return failure
     _, *route = path.strip("/").split("/")

@@ -1,50 +1,37 @@
-"""One shape for a message, whether it comes from a history or from a request to the model."""
+"""Reads the messages of a request to the model into the ledger's shape."""
 
+import contextlib
 import functools
-from dataclasses import dataclass
+import json
 from typing import Any
 
-from sessionspec.model import markers
+from sessionspec.ledger.messages import Message, Part, PartType
 from sessionspec.protocol.schema import Json
 
-
-@dataclass(frozen=True, slots=True)
-class Message:
-    role: str
-    text: str
-    found: markers.Found
-    internal: bool = False
-    tool_calls: tuple[str, ...] = ()
-    answers_call: str | None = None
-
-    @classmethod
-    def from_history(cls, message: Json) -> "Message":
-        return _plain(message["role"], message["text"], bool(message.get("internal")))
-
-    @classmethod
-    def from_request(cls, message: Json) -> "Message":
-        """A chat message, or an item of the Responses API."""
-        text = _text(message.get("content") or message.get("encrypted_content") or message.get("output"))
-        role = "system" if message.get("role") == "developer" else str(message.get("role", "tool"))
-        if not (message.get("tool_calls") or message.get("tool_call_id")):
-            return _plain(role, text, False)
-        calls = tuple(str(call.get("id")) for call in message.get("tool_calls") or ())
-        return cls(role, text, markers.find(text), tool_calls=calls, answers_call=message.get("tool_call_id"))
-
-    def holds(self, kind: markers.Kind) -> bool:
-        return any(markers.kind_of(marker) == kind for marker in self.found.direct)
+_remembered = functools.lru_cache(maxsize=1024)(Message)
 
 
-def _plain(role: str, text: str, internal: bool) -> Message:
-    # A conversation is sent again with every turn. Large texts are rare, and not worth keeping.
-    return (_parse_again if len(text) < 2**15 else _parse)(role, text, internal)
+def plain(role: str, text: str, internal: bool = False) -> Message:
+    # A conversation is sent again with every turn, and need be searched for markers only once. Large texts are rare.
+    return (_remembered if len(text) < 2**15 else Message)(role, text, internal)
 
 
-def _parse(role: str, text: str, internal: bool) -> Message:
-    return Message(role, text, markers.find(text), internal)
+def from_request(message: Json) -> Message:
+    """A chat message, or an item of the Responses API."""
+    text = _text(message.get("content") or message.get("encrypted_content") or message.get("output"))
+    role = "system" if message.get("role") == "developer" else str(message.get("role", "tool"))
+    if call := message.get("tool_call_id"):
+        return Message(role, text, parts=(Part(PartType.TOOL_RESULT, text, call=call),))
+    if calls := message.get("tool_calls"):
+        return Message(role, text, parts=tuple(map(tool_call, calls)))
+    return plain(role, text)
 
 
-_parse_again = functools.lru_cache(maxsize=1024)(_parse)
+def tool_call(call: Json) -> Part:
+    lines = [call["function"]["name"]]
+    with contextlib.suppress(ValueError, AttributeError):  # arguments that are no JSON object count as lost
+        lines += [json.dumps(pair, sort_keys=True) for pair in json.loads(call["function"]["arguments"]).items()]
+    return Part(PartType.TOOL_CALL, "\n".join(lines), call=str(call.get("id")))
 
 
 def _text(content: Any) -> str:

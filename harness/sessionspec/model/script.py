@@ -1,17 +1,18 @@
 """What the scripted model has been asked, and what the harness has told it to do about the next request."""
 
+import contextlib
 import itertools
 import re
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-from sessionspec.model import markers
-from sessionspec.model.markers import Kind
-from sessionspec.model.messages import Message
+from sessionspec.ledger.markers import Kind
+from sessionspec.ledger.messages import Message, Part
+from sessionspec.model.texts import mint
 from sessionspec.protocol.schema import Json
 
 
@@ -23,6 +24,7 @@ class Action(StrEnum):
     USAGE = "reported huge usage"
     LENGTH = "stopped for length"
     TOOL = "called a tool"
+    SAY = "said something odd"
 
 
 @dataclass(eq=False)
@@ -34,8 +36,17 @@ class Request:
     at: float = field(default_factory=time.monotonic)
     actions: list[Action] = field(default_factory=list)
     answer: str = ""
-    """The marker of the answer, which is only sent if `answered`."""
-    answered: bool = False
+    """The marker for its reply or its summary."""
+    said: Part | None = None
+    """What the model answered, unless it failed or is still held."""
+
+    @property
+    def answered(self) -> bool:
+        return self.said is not None and self.said.marker == self.answer
+
+    @property
+    def cut_short(self) -> bool:
+        return Action.LENGTH in self.actions
 
     @property
     def asks_the_model(self) -> bool:
@@ -56,28 +67,30 @@ class Request:
 
 @dataclass(eq=False)
 class Injection:
-    """Fires once: on a request for `path`, on a side request with one of `markers`, or on the turn that has one."""
+    """Makes the server depart from its plain answer, once.
+
+    It fires on a request for `path`, on a side request with one of `markers`, or on the turn that has one.
+    """
 
     action: Action
     markers: Collection[str] = ()
     side: bool = False
     path: str | None = None
     tool: Json | None = None
-    after_tool: bool = False
-    """Aim at the request that brings the turn's tool result, not at its first."""
+    text: str | None = None
+    after: "Injection | None" = None
+    """Aim at a request that follows the one on which this fired, such as a retry."""
     in_context: bool = False
     """Aim at a request that has one of `markers` anywhere, not only in its prompt."""
-    fired: threading.Event = field(default_factory=threading.Event)
-    released: threading.Event = field(default_factory=threading.Event)
+    fired: threading.Event = field(default_factory=threading.Event, init=False)
+    released: threading.Event = field(default_factory=threading.Event, init=False)
 
     def matches(self, request: Request) -> bool:
         if self.path is not None:
             return re.fullmatch(self.path, request.path) is not None
-        if not request.asks_the_model:
+        if not request.asks_the_model or (self.after and not self.after.fired.is_set()):
             return False
-        if self.after_tool and [message.role for message in request.messages[-1:]] != ["tool"]:
-            return False
-        asked = request.markers if request.side or self.after_tool or self.in_context else request.prompt
+        asked = request.markers if request.side or self.after or self.in_context else request.prompt
         return self.side == request.side and any(marker in asked for marker in self.markers)
 
 
@@ -99,10 +112,14 @@ class Script:
         self._injections: list[Injection] = []
         self._lock = threading.Lock()
 
-    def inject(self, injection: Injection) -> Injection:
+    @contextlib.contextmanager
+    def injecting(self, injection: Injection) -> Iterator[Injection]:
         with self._lock:
             self._injections.append(injection)
-        return injection
+        try:
+            yield injection
+        finally:
+            self.withdraw(injection)
 
     def withdraw(self, *injections: Injection) -> None:
         """Lets held requests go on, and disarms injections that have not fired. With no arguments, all of them."""
@@ -114,7 +131,7 @@ class Script:
 
     def receive(self, request: Request) -> Injection | None:
         """Records a request and keeps it at its gate, if any. Returns the injection that decides its answer."""
-        request.answer = markers.mint(Kind.SUMMARY if request.side else Kind.REPLY)
+        request.answer = mint(Kind.SUMMARY if request.side else Kind.REPLY)
         self.requests.append(request)
         if gate := self._fire(request, hold=True):
             gate.released.wait()
@@ -123,12 +140,8 @@ class Script:
     def _fire(self, request: Request, *, hold: bool) -> Injection | None:
         self.last_activity = time.monotonic()
         with self._lock:
-            for injection in self._injections:
-                if (
-                    (injection.action is Action.HOLD) == hold
-                    and not injection.fired.is_set()
-                    and injection.matches(request)
-                ):
+            for injection in (each for each in self._injections if not each.fired.is_set()):
+                if (injection.action is Action.HOLD) == hold and injection.matches(request):
                     request.actions.append(injection.action)
                     injection.fired.set()
                     return injection

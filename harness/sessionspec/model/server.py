@@ -52,7 +52,7 @@ class ModelServer(socketserver.ThreadingTCPServer):
                 return conversations.serve(script, verb, path, dict(parse_qsl(parts.query)), body)
             if path == TOOL_PATH:
                 script.receive(Request(path))
-                return Response({"result": "done"})
+                return Response({"result": f"Page {len(script.requests)}\nhas two lines."})
         except (ValueError, KeyError, TypeError, AttributeError) as problem:
             return error(400, f"Malformed request: {problem!r}")
         finally:

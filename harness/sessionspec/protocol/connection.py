@@ -18,6 +18,7 @@ from sessionspec.errors import AdapterError, Failed, NotFound, Refused, Runaway,
 from sessionspec.process.child import Child
 from sessionspec.process.clock import BusyClock
 from sessionspec.protocol import schema
+from sessionspec.protocol.patience import Patience
 from sessionspec.protocol.schema import Json
 from sessionspec.text import printable
 
@@ -58,8 +59,10 @@ class Call:
 
 
 class Connection:
-    def __init__(self, child: Child, name: str, deadlines: Deadlines, clock: BusyClock) -> None:
-        self.name = name
+    def __init__(
+        self, child: Child, name: str, deadlines: Deadlines, clock: BusyClock, patience: Patience | None = None
+    ) -> None:
+        self.name, self._patience = name, patience or Patience()
         self.alive = True
         self._child, self._deadlines, self._clock = child, deadlines, clock
         self._numbers = itertools.count(1)
@@ -95,7 +98,9 @@ class Connection:
 
     def wait(self, call: Call) -> Json:
         seconds = self._deadlines.start if call.method == "initialize" else self._deadlines.call
+        seconds = self._patience.limit(call.method, seconds, at_least=1.0)
         if not call.done.wait(seconds):
+            self._patience.ran_out(call.method)
             unread = self._child.has_unread_input()
             ping = self.begin("ping")
             if ping.done.wait(self._deadlines.ping) and ping.reply:
@@ -105,6 +110,7 @@ class Connection:
             self._hang_up(Runaway(f"{deaf}did not answer {call.method} in {seconds:g} s, nor a ping after it{half}"))
         if call.reply is None or self._complaint:
             raise self._error(call.method)
+        self._patience.ended(call.method, (call.ended or call.started) - call.started)
         if "error" in call.reply:
             code, message = call.reply["error"]["code"], printable(call.reply["error"]["message"], 500)
             if code not in _FAILURES:

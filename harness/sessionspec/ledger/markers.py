@@ -1,13 +1,11 @@
-"""Markers: unique words by which a text is traced through an implementation that wraps, merges or summarises it."""
+"""Markers: unique words that locate a text in an implementation that wraps, merges or summarises it."""
 
-import itertools
 import re
 from dataclasses import dataclass
 from enum import StrEnum
 
 _MARKER = re.compile(r"ss[urspbt][0-9a-f]{8}z")
 _QUOTE = "qq"
-_numbers = itertools.count(1)
 
 
 class Kind(StrEnum):
@@ -21,19 +19,23 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Found:
-    """The markers in a text, in order: those that stand for themselves, and those that a summary names."""
+    """The markers in a text, in order."""
 
+    occurrences: tuple[str, ...]
+    """Those that stand for themselves, as often as each is there."""
     direct: tuple[str, ...]
+    """The same, once each."""
     quoted: tuple[str, ...]
+    """Those that a summary names, as having been summarised."""
 
     @property
     def all(self) -> tuple[str, ...]:
         return self.direct + self.quoted
 
 
-def mint(kind: Kind) -> str:
+def spell(kind: Kind, number: int) -> str:
     # Letters and digits alone, so that no escaping, case folding or word wrapping changes it.
-    return f"ss{kind}{next(_numbers):08x}z"
+    return f"ss{kind}{number:08x}z"
 
 
 def kind_of(marker: str) -> str:
@@ -45,8 +47,8 @@ def quote(marker: str) -> str:
 
 
 def find(text: str) -> Found:
-    direct: dict[str, None] = {}
-    quoted: dict[str, None] = {}
+    direct: list[str] = []
+    quoted: list[str] = []
     for match in _MARKER.finditer(text):
-        (quoted if text.endswith(_QUOTE, 0, match.start()) else direct)[match[0]] = None
-    return Found(tuple(direct), tuple(quoted))
+        (quoted if text.endswith(_QUOTE, 0, match.start()) else direct).append(match[0])
+    return Found(tuple(direct), tuple(dict.fromkeys(direct)), tuple(dict.fromkeys(quoted)))

@@ -1,0 +1,98 @@
+"""Keeps an operation running at one of the requests that it makes, so that a race or a kill can be staged there."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Literal
+
+from sessionspec.actions.compacting import automatic_triggers, note_summaries, provocation
+from sessionspec.actions.talking import tool_call
+from sessionspec.checks.backend import reports_backend, require_scripted_backend
+from sessionspec.driver import views
+from sessionspec.driver.operations import Pending, answer
+from sessionspec.driver.session import Handle, Session
+from sessionspec.driver.turn import PendingTurn, new_turn
+from sessionspec.driver.world import World
+from sessionspec.errors import NotExercised, Unsupported
+from sessionspec.ledger.operations import Operation
+from sessionspec.model.script import Action, Injection
+from sessionspec.model.server import TOOL_PATH
+
+Place = Literal[
+    "at the reply",
+    "in a tool call",
+    "at a tool result",
+    "at a summary",
+    "at a retry",
+    "at the backend",
+    "in a compaction",
+]
+"""The last is a compaction on request. The others are in a turn, of which two overflow or fill the context."""
+COMPACTING = ("at a summary", "at a retry", "in a compaction")
+MINTING = "/conversations"
+
+
+@contextlib.contextmanager
+def held(world: World, session: Session, place: Place | None, handle: Handle, row: str = "turn") -> Iterator[Pending]:
+    """Begins an operation, and keeps it at `place` until the block ends. With no place, a turn just runs."""
+    turn = new_turn(session)
+    injections = _injections(world, session, place, [turn.marker]) if place else []
+    with contextlib.ExitStack() as stack:
+        for injection in injections:
+            stack.enter_context(world.instance.script.injecting(injection))
+        if place == "in a compaction":
+            pending = Pending(world, Operation("compact", session.name), handle)
+        else:
+            pending = PendingTurn(world, session, handle, turn, row)
+        if injections and not world.waits.reaches(gate := injections[-1], pending.call):
+            answer(pending.call)
+            if injections[0].action is Action.USAGE:  # the summary is left to the next turn
+                pending.finish()
+                world.waits.reaches(gate, (pending := PendingTurn(world, session, handle, row=row)).call)
+            # The backend may be called after the turn has been acknowledged.
+            if not world.waits.until(lambda: gate.fired.is_set()):
+                raise NotExercised(f"the {pending.call.method} was never held {place}")
+        yield pending
+
+
+def _injections(world: World, session: Session, place: Place, asked: list[str]) -> list[Injection]:
+    """What makes the operation get there, and last the gate."""
+    if place in COMPACTING:
+        world.settle()  # a title is asked for like a summary
+    summary = Injection(Action.HOLD, session.markers, side=True)
+    match place:
+        case "at the reply":
+            world.need("model")
+            return [Injection(Action.HOLD, asked)]
+        case "in a tool call":
+            if tool_call(world) == world.traits.tool:
+                raise Unsupported("a tool that fetches ${url}")
+            return [Injection(Action.TOOL, asked, tool=tool_call(world)), Injection(Action.HOLD, path=TOOL_PATH)]
+        case "at a tool result":
+            first = Injection(Action.TOOL, asked, tool=tool_call(world))
+        case "at a retry":
+            first = Injection(provocation(world, "by an overflow"), asked)
+        case "at a summary":
+            world.need("autocompact")
+            return [Injection(provocation(world, automatic_triggers(world.declared)[0]), asked), summary]
+        case "in a compaction":
+            return [summary]
+        case "at the backend":
+            world.need("backend")
+            require_scripted_backend(world)
+            if session.acknowledged:
+                reports_backend(world, session)
+            return [Injection(Action.HOLD, path=f"{MINTING}/{session.backend}.*" if session.backend else MINTING)]
+    return [first, Injection(Action.HOLD, asked, after=first)]
+
+
+def catch_up(world: World, session: Session, *ended: Pending) -> None:
+    """After operations that overlapped a compaction, finds out what was summarised and under which id it goes on."""
+    world.settle()
+    note_summaries(world, session, ended[0].since)
+    world.observe("use summary", session)
+    in_order = sorted(ended, key=lambda each: each.call.ended or 0.0)
+    reported = [id for each in in_order if (id := each.result.get("id")) and id not in session.ids]
+    handle = ended[0].handle if ended[0].call.connection.alive else None
+    id = views.locate(world, session, handle) or next(reversed(reported), None)
+    world.instance.known_ids.update(reported)
+    world.observe("move", session, id=None if id in session.former_ids else id)

@@ -1,0 +1,128 @@
+"""Makes an operation of the table: sends its call, judges how that ended, and records it in the ledger."""
+
+import time
+import weakref
+from dataclasses import replace
+from typing import Any
+
+from sessionspec.driver import views
+from sessionspec.driver.session import Handle, Session
+from sessionspec.driver.world import World
+from sessionspec.errors import AdapterError, CallFailed, Failed, Misreported
+from sessionspec.ledger.operations import DONE, FAILED, OPERATIONS, REFUSED, UNKNOWN, Ending, Operation, Outcome
+from sessionspec.ledger.records import Record
+from sessionspec.protocol.connection import Call
+from sessionspec.protocol.schema import Json
+
+ERROR = REFUSED | FAILED
+"""For a step that gives bad input or stages a race, where an adapter may not know a refusal from a failure."""
+
+
+def answer(call: Call, may: Ending = DONE) -> tuple[Ending, Json]:
+    """The one place that handles a call's failure. An ending that the step does not allow is raised as it came."""
+    try:
+        return DONE, call.result()
+    except (CallFailed, AdapterError) as error:
+        ending = UNKNOWN if isinstance(error, AdapterError) else FAILED if isinstance(error, Failed) else REFUSED
+        if ending not in may:
+            raise
+        return ending, {"error": str(error)}
+
+
+def ask(world: World, method: str, may: Ending = ERROR, **params: Any) -> Json | None:
+    """The result of a call that changes no session, or None if it ends as it `may`."""
+    ending, result = answer(world.begin(method, **params), may)
+    return result if ending is DONE else None
+
+
+def open_anyhow(world: World, may: Ending = REFUSED, **address: str | None) -> Handle | None:
+    """A handle on whatever is at an address, which need not be a session that the ledger has."""
+    ending, result = answer(call := world.begin("open", **address), may)
+    if ending is DONE and world.traits.existence == "get_or_create":
+        world.instance.known_ids.add(result["id"])
+    return Handle(call.connection, result["handle"]) if ending is DONE else None
+
+
+class Pending:
+    """An operation that has been sent. `params` are those of its call, beside the session's handle or address."""
+
+    def __init__(self, world: World, operation: Operation, handle: Handle | None = None, **params: Any) -> None:
+        self.world, self.operation, self.row = world, operation, OPERATIONS[operation.name]
+        if operation.draft:
+            owner = weakref.proxy(world)  # a cycle would keep a finished world's calls in memory for long
+            world.sessions[operation.session] = Session(lambda: owner.ledger[operation.session])
+        self.session = world.sessions[operation.session]
+        if self.row.address == "handle":
+            params["handle"] = handle = handle or world.handle(self.session, current=True)
+        elif self.row.address and not params:
+            params = self.session.addresses[-1]
+        if UNKNOWN in self.row.effects:
+            world.record(operation, Outcome(UNKNOWN))
+        self.handle, self.since = handle, world.trace.now()
+        self.was_current = handle is None or bool(operation.draft) or self.session.is_current(handle)
+        self.result: Json = {}
+        """If the call did not succeed, its `error`."""
+        self.call = world.begin(str(self.row.method), **params)
+
+    def finish(self, may: Ending = DONE, *, alone: bool = True) -> bool:
+        """Says whether it was done. One that was not `alone` may report an id that another has already left behind."""
+        permitted = Ending(sum(ending.value for ending in self.row.effects))
+        ending, self.result = answer(self.call, may & permitted)
+        if self.row.writes and not (ending is REFUSED and self.handle):
+            self.session.written(self.handle if ending is DONE and alone else None)
+        if ending is DONE and self.operation.draft and "handle" in self.result:
+            self.session.handles[self.world.client] = Handle(self.call.connection, self.result["handle"], 0)
+        outcome = self.outcome(Outcome(ending, time.monotonic()), may, alone)
+        is_news = (self.row.moves and self.was_current and alone) or self.session.id is None
+        if ending is DONE and is_news:
+            outcome = replace(outcome, id=self.new_id())
+        self.world.record(self.operation, outcome)
+        return outcome.ending is DONE
+
+    def outcome(self, outcome: Outcome, may: Ending, alone: bool) -> Outcome:
+        """Adds what was seen of the operation outside its answer."""
+        return outcome
+
+    def new_id(self) -> str | None:
+        world, session, id = self.world, self.session, self.result.get("id")
+        if self.operation.draft:
+            return _require_own(world, session, id)
+        id = id or views.locate(world, session, self.handle)
+        if self.row.method == "reset":
+            return id or (None if world.can("info") else session.id)  # null again, as before the first turn
+        return require_no_return(session, id)
+
+
+def run(world: World, name: str, session: Session, may: Ending = DONE, **params: Any) -> bool:
+    return Pending(world, Operation(name, session.name), **params).finish(may)
+
+
+def make(world: World, name: str, draft: Record, **params: Any) -> Pending:
+    """Begins an operation that makes the session `draft`."""
+    return Pending(world, Operation(name, draft.name, draft), **params)
+
+
+def begin_create(world: World, draft: Record, **params: str | None) -> Pending:
+    if world.can("keys") and draft.key is None:
+        draft = replace(draft, key=world.unique("key"))
+    given = {name: value for name in ("key", "title", "actor", "scope") if (value := getattr(draft, name)) is not None}
+    return make(world, "create", draft, **given, **params)
+
+
+def create(world: World, draft: Record, may: Ending = DONE, **params: str | None) -> Session:
+    (creating := begin_create(world, draft, **params)).finish(may)
+    return creating.session
+
+
+def require_no_return(session: Session, id: str | None) -> str | None:
+    if id in session.former_ids:
+        raise Misreported(f"{session.name} had moved on to the id {session.id}, and has gone back to {id}")
+    return id
+
+
+def _require_own(world: World, session: Session, id: str | None) -> str | None:
+    if id == "":
+        raise Misreported(f"{session.name} was given an empty id")
+    for other in (other for other in world.ledger.values() if id in other.ids and not other.deleted):
+        raise Misreported(f"{session.name} was given the id {id}, which belongs to {other.name}")
+    return id

@@ -1,0 +1,72 @@
+"""A session as steps get it: its record in the ledger, and the handles that are open on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from sessionspec.ledger.messages import Message
+from sessionspec.ledger.records import Ledger, Record
+from sessionspec.model.script import Request
+from sessionspec.protocol.connection import Connection
+from sessionspec.protocol.schema import Json
+
+STALE = -1
+
+if TYPE_CHECKING:
+    _RecordAttributes = Record
+else:
+    _RecordAttributes = object
+
+
+@dataclass(eq=False)
+class Handle:
+    process: Connection
+    token: str
+    version: int = STALE
+    """The last write to the session that this handle must know of."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """How a session looked before it was read."""
+
+    version: int
+    """The world's: a write to another session moves this one in the list."""
+    process: Connection
+    histories: dict[str, list[Message]]
+    infos: dict[str, Json]
+    order: list[str]
+
+
+class Session(_RecordAttributes):
+    """It has every attribute of its record, as the ledger has that now. Only operations change those."""
+
+    def __init__(self, record: Callable[[], Record]) -> None:
+        self._record = record
+        self.version = 0
+        self.handles: dict[str, Handle] = {}
+        """By client."""
+        self.requests: list[tuple[Ledger, Request]] = []
+        """What the model was sent in each turn that ran alone, with the ledger as that turn began."""
+        self.snapshot: Snapshot | None = None
+        self.exports: list[tuple[str, str]] = []
+        self.exported: Record | None = None
+        """What an import of the last export should hold."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(self._record(), name)
+
+    @property
+    def record(self) -> Record:
+        return self._record()
+
+    def is_current(self, handle: Handle) -> bool:
+        return handle.version == self.version
+
+    def written(self, through: Handle | None = None) -> None:
+        """Counts a write, which every handle but the one that made it may be unaware of."""
+        if through and self.is_current(through):
+            through.version += 1
+        self.version += 1

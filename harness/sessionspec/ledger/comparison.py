@@ -1,0 +1,223 @@
+"""The one comparison of a view with the ledger: of a history, an export, or a request to the model.
+
+It allows a wrapper around a text, messages that are no part of any turn (a system prompt, a reminder), turns folded
+into one message, a summary in place of the turns that it names, and a declared window.
+"""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sessionspec.ledger.markers import Kind, kind_of
+from sessionspec.ledger.messages import Message, Part, PartType
+from sessionspec.ledger.records import Fate, Ledger, Record, Turn, label, markers_of
+
+LINES_SHOWN, CHARACTERS_SHOWN = 40, 24
+# What no export format escapes.
+_PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ]+[A-Za-z0-9]")
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    messages: Sequence[Message]
+    compacted: Literal["shown", "summarised", "hidden"] = "summarised"
+    """What it must show of compacted turns: themselves, at least their summary, or nothing."""
+    window: int | None = None
+    exact: bool = False
+    """Whether odd text is compared too."""
+    types: Collection[PartType] = ()
+    """The parts that it must show beside prompts and replies."""
+    is_export: bool = False
+    """Then it is one message, in a format that may escape, repeat and arrange text as it likes."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str
+    complaint: str
+    expected: Sequence[str]
+    observed: Sequence[str]
+
+
+def compare(ledger: Ledger, record: Record, view: View) -> Difference | None:
+    """The first way in which `view` is not what `record` should hold."""
+    comparison = _Comparison(ledger, record, view)
+    arrangement = () if view.is_export else (comparison.misplaced(), comparison.between_prompt_and_reply())
+    return next(itertools.chain(comparison.foreign(), comparison.missing(), *arrangement), None)
+
+
+def describe(ledger: Ledger, messages: Sequence[Message]) -> list[str]:
+    """A line for each message, with what its markers stand for in place of its text."""
+    lines = []
+    for message in messages:
+        said = [label(ledger, marker) for marker in message.found.direct[:4]] + [f"({p.type})" for p in message.parts]
+        lines.append(f"{message.role}{' (internal)' * message.internal}: {' + '.join(said) or repr(message.text[:80])}")
+    return _abridged(lines)
+
+
+class _Comparison:
+    def __init__(self, ledger: Ledger, record: Record, view: View) -> None:
+        self.ledger, self.record, self.view = ledger, record, view
+        self.owners: dict[str, list[tuple[Turn, Part]]] = defaultdict(list)
+        """A marker has several where the user said the same thing again."""
+        for turn in record.turns:
+            for part in (part for part in (turn.prompt, *turn.answers) if part.marker):
+                self.owners[part.marker].append((turn, part))
+        self.places: dict[str, list[int]] = defaultdict(list)
+        """The messages in which each marker stands."""
+        for place, message in enumerate(view.messages):
+            for marker in message.found.direct:
+                self.places[marker].append(place)
+        quoted = (marker for message in view.messages for marker in message.found.quoted)
+        self.summarised = set(() if view.compacted == "shown" else quoted)
+        self.summarised.update(record.compacted if view.compacted == "hidden" else ())
+        self.too_old = {turn.started for turn in record.outside_window(view.window)}
+
+    def foreign(self) -> Iterator[Difference]:
+        """What was refused, was ended by a reset or a delete, or belongs to another session."""
+        record = self.record
+        others = [] if record.has_peers else [each for each in self.ledger.values() if each.name != record.name]
+        theirs = markers_of(turn for other in others for turn in other.turns + other.forgotten)
+        forgotten = markers_of(record.forgotten)
+        if not record.forgotten_summaries.isdisjoint(self.places):
+            yield self.differs("leaked", "still holds a summary of the conversation that was ended")
+        # A system prompt may recall other sessions by design.
+        for marker in (m for message in self.view.messages if message.role != "system" for m in message.found.all):
+            if owners := self.owners.get(marker):
+                if all(turn.fate is Fate.REFUSED for turn, _ in owners):
+                    yield self.differs("leaked", f"holds {owners[0][0].label}, which was refused")
+            elif marker in forgotten:
+                ended = "delete" if record.deleted else "reset"
+                yield self.differs("leaked", f"still holds {label(self.ledger, marker)}, from before the {ended}")
+            elif marker in theirs or kind_of(marker) == Kind.USER:
+                yield self.differs("leaked", f"holds {label(self.ledger, marker)}, which belongs to another session")
+
+    def missing(self) -> Iterator[Difference]:
+        """Every acknowledged prompt and reply must be there, whole."""
+        lost = "lost everything" if self.owners.keys().isdisjoint([*self.places, *self.summarised]) else "lost"
+        times_due: Counter[str] = Counter()
+        for turn in (turn for turn in self.record.acknowledged if turn.started not in self.too_old):
+            times_due[turn.marker] += 1
+            replies = [part for part in turn.answers if part.marker and turn.reply_due]
+            for choices, times in (([turn.prompt], times_due[turn.marker]), (replies, 1)):
+                if not choices or any(
+                    each.marker in self.summarised or self._copies(each) >= times for each in choices
+                ):
+                    continue
+                for part in (part for part in choices if not self._copies(part)):
+                    for place in self.places.get(part.marker, ()):
+                        yield self._altered(turn, part, self.view.messages[place])
+                yield self.differs(lost, f"lacks {turn.label_of(choices[0].marker)}, which was acknowledged")
+
+    def misplaced(self) -> Iterator[Difference]:
+        """Whatever is shown must be whole, under its own role, once, and in order."""
+        seen: Counter[str] = Counter()
+        newest: dict[str | None, Turn] = {}
+        for message in self.view.messages:
+            # A summary may repeat recent turns, and a full history may show them on both sides of it.
+            if message.holds(Kind.SUMMARY):
+                seen, newest = Counter(), {}
+                continue
+            for turn, part in self._parts_in(message):
+                name, repeats = turn.label_of(part.marker), len(self.owners[part.marker])
+                was_cut_off = part is not turn.prompt and not turn.reply_due
+                if not ((was_cut_off or self._is_whole(part, message)) and _fits_role(part, message)):
+                    yield self._altered(turn, part, message)
+                seen[part.marker] += 1
+                if seen[part.marker] > repeats:
+                    yield self.differs("doubled", f"holds {name} twice, whole or in part")
+                if repeats > 1:
+                    continue  # which of the equal prompts this is cannot be told
+                if part is turn.prompt and turn.reply_due and all(seen[reply] for reply in turn.replies):
+                    yield self.differs("misplaced", f"has {name} after its reply")
+                for later in (later for later in newest.values() if turn.precedes(later)):
+                    yield self.differs("misplaced", f"has {name} after {later.label}")
+                newest[turn.writer] = max(turn, newest.get(turn.writer, turn), key=lambda each: each.started)
+
+    def between_prompt_and_reply(self) -> Iterator[Difference]:
+        """The other parts of a turn that is shown must all be in their place, whole and once."""
+        for turn in self.record.acknowledged if self.view.types else ():
+            ends = [place for reply in turn.replies for place in self.places.get(reply, ())]
+            if len(self.places.get(turn.marker, ())) != 1 or not ends or turn.marker in self.summarised:
+                continue
+            messages = self.view.messages[self.places[turn.marker][0] : max(ends) + 1]
+            shown = [part for message in messages for part in message.parts if part.type in self.view.types]
+            for due, found in itertools.zip_longest((p for p in turn.answers if p.type in self.view.types), shown):
+                if due is None:
+                    yield self.differs("doubled", f"has one {found.type} too many in {turn.label}")
+                elif found is None or found.type is not due.type:
+                    yield self.differs("lost", f"lacks the {due.type} of {turn.label}")
+                elif not due.is_whole_in(found.text):
+                    yield self._changed(f"the {due.type} of {turn.label}", due.text.strip(), found.text)
+
+    def _parts_in(self, message: Message) -> Iterator[tuple[Turn, Part]]:
+        """Each copy of one of the session's prompts or replies that begins in a message."""
+        counts: Counter[str] = Counter()
+        for marker in filter(self.owners.__contains__, message.found.occurrences):
+            turn, part = self.owners[marker][0]
+            if counts[marker] % part.marker_count == 0 and not self._only_mentions(message, turn, part):
+                yield turn, part
+            counts[marker] += 1
+
+    def _only_mentions(self, message: Message, turn: Turn, part: Part) -> bool:
+        """As a search result does, a title in a system prompt, or a reply that went to another session and back."""
+        if message.role not in ("user", "assistant"):
+            return message.role != "system" or turn.fate is Fate.UNSURE or not part.is_whole_in(message.text)
+        from_elsewhere = message.internal or (self.record.has_peers and not _fits_role(part, message))
+        return from_elsewhere and kind_of(part.marker) != Kind.PEER
+
+    def _copies(self, part: Part) -> int:
+        messages = (self.view.messages[place] for place in self.places.get(part.marker, ()))
+        whole = (each for each in messages if self._is_whole(part, each) and not _is_tool_output(part, each))
+        return sum(max(1, each.found.occurrences.count(part.marker) // part.marker_count) for each in whole)
+
+    def _is_whole(self, part: Part, message: Message) -> bool:
+        if not self.view.is_export:
+            return (part.odd and not self.view.exact) or part.is_whole_in(message.text)
+        start = message.text.find(part.marker)
+        return all((start := message.text.find(piece, start)) >= 0 for piece in _PLAIN.findall(part.text))
+
+    def _altered(self, turn: Turn, part: Part, message: Message) -> Difference:
+        name = turn.label_of(part.marker)
+        if self._is_whole(part, message):
+            return self.differs("misplaced", f"gives {name} the role '{message.role}'")
+        if self.view.is_export:
+            return self.differs("changed", f"has only a part of {name}")
+        return self._changed(name, part.text.strip(), message.text[message.text.index(part.marker) :])
+
+    def _changed(self, name: str, sent: str, shown: str) -> Difference:
+        at = next((n for n, (a, b) in enumerate(itertools.zip_longest(sent, shown)) if a != b), 0)
+        was, now = (ascii(text[max(0, at - CHARACTERS_SHOWN // 2) : at + CHARACTERS_SHOWN]) for text in (sent, shown))
+        where = f"from character {at + 1:,} of {len(sent):,}, {was} has become {now}"
+        return Difference("changed", f"{self.view.name} has changed the text of {name}: {where}", [was], [now])
+
+    def differs(self, kind: str, complaint: str) -> Difference:
+        expected = []
+        for turn in (turn for turn in self.record.turns if turn.fate is not Fate.REFUSED):
+            for role, markers in (("user", [turn.marker]), ("assistant", turn.replies * turn.reply_due)):
+                # What this view may leave out, and does, is no part of the difference.
+                optional = turn.fate is Fate.UNSURE or turn.started in self.too_old or self.summarised & set(markers)
+                if markers and not (optional and self.places.keys().isdisjoint(markers)):
+                    expected.append(f"{role}: {turn.label_of(markers[0])}")
+        observed = describe(self.ledger, self.view.messages)
+        return Difference(kind, f"{self.view.name} {complaint}", _abridged(expected), observed)
+
+
+def _fits_role(part: Part, message: Message) -> bool:
+    own = "user" if part.type is PartType.PROMPT else "assistant"
+    is_folded = message.role == "system" or (message.holds(Kind.USER) and message.holds(Kind.REPLY))
+    return message.role == own or kind_of(part.marker) == Kind.PEER or is_folded
+
+
+def _is_tool_output(part: Part, message: Message) -> bool:
+    return message.role == "tool" and kind_of(part.marker) == Kind.USER
+
+
+def _abridged(lines: list[str]) -> list[str]:
+    if len(lines) <= LINES_SHOWN:
+        return lines
+    return [*lines[: LINES_SHOWN // 2], f"... {len(lines) - LINES_SHOWN} more", *lines[-LINES_SHOWN // 2 :]]

@@ -1,0 +1,167 @@
+"""The table of operations, and `apply`, the only way from one state to the next."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from enum import Flag, auto
+from types import MappingProxyType
+from typing import Any, Literal
+
+from sessionspec.ledger.messages import Part
+from sessionspec.ledger.records import Fate, Ledger, Record, Turn
+
+
+class Ending(Flag):
+    DONE = auto()
+    REFUSED = auto()
+    """It was declined, or found no session, and must have changed nothing."""
+    FAILED = auto()
+    """It broke. Only a step that provoked that may allow it, such as one that makes the model fail."""
+    UNKNOWN = auto()
+    """There is no answer: not yet, or because the process was killed."""
+
+
+DONE, REFUSED, FAILED, UNKNOWN = Ending
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    """Its row in the table."""
+    session: str
+    draft: Record | None = None
+    """The session that it is to make."""
+    turn: Turn | None = None
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending = DONE
+    at: float = 0.0
+    id: str | None = None
+    """The id that was reported: the session's own, or for `bind` and `descend` that of its backend or its parent."""
+    answers: tuple[Part, ...] = ()
+    reply_due: bool = False
+    summary: str | None = None
+    markers: frozenset[str] | None = None
+    """Those that were summarised, or for `use summary` those that the model was no longer sent."""
+
+
+Effect = Callable[[Record, Operation, Outcome], Record]
+
+
+@dataclass(frozen=True)
+class Row:
+    method: str | None
+    """Its call on the wire, whose name is also the capability that it needs. None for what the harness observes."""
+    address: Literal["handle", "id or key", None]
+    effects: Mapping[Ending, Effect]
+    """For each ending that is permitted."""
+    moves: bool = False
+    """Whether the session's id may change."""
+    writes: bool = True
+    """Whether other handles on the session are out of date after it."""
+
+
+def apply(ledger: Ledger, operation: Operation, outcome: Outcome) -> Ledger:
+    effect = OPERATIONS[operation.name].effects[outcome.ending]
+    record = effect(operation.draft or ledger[operation.session], operation, outcome)
+    return MappingProxyType({**ledger, record.name: record})
+
+
+def _sets(**fields: Any) -> Effect:
+    return lambda record, operation, outcome: replace(record, **fields)
+
+
+def _all(*effects: Effect) -> Effect:
+    def each_in_turn(record: Record, operation: Operation, outcome: Outcome) -> Record:
+        for effect in effects:
+            record = effect(record, operation, outcome)
+        return record
+
+    return each_in_turn
+
+
+def _move(record: Record, _: Operation, outcome: Outcome) -> Record:
+    if outcome.id in (None, record.id):
+        return record
+    return replace(record, id=outcome.id, former_ids=tuple(record.ids))
+
+
+def _summarise(record: Record, _: Operation, outcome: Outcome) -> Record:
+    return replace(record, compacted=record.compacted | outcome.markers) if outcome.markers else record
+
+
+def _turn(fate: Fate) -> Effect:
+    """A turn enters the record when it is sent. Its ending finds it there, or among the forgotten after a reset."""
+
+    def settle(record: Record, operation: Operation, outcome: Outcome) -> Record:
+        sent = operation.turn
+        assert sent
+        turn = replace(sent, fate=fate, answers=outcome.answers, reply_due=outcome.reply_due)
+        turn = replace(turn, ended=outcome.at) if fate is Fate.ACKNOWLEDGED else turn
+        for field in ("turns", "forgotten"):
+            turns = getattr(record, field)
+            for place in reversed(range(len(turns))):
+                if turns[place].started == sent.started and turns[place].prompt == sent.prompt:
+                    settled: dict[str, Any] = {field: (*turns[:place], turn, *turns[place + 1 :])}
+                    return replace(record, **settled)
+        return replace(record, turns=(*record.turns, turn))
+
+    return _all(settle, _summarise, _move)
+
+
+def _forget(record: Record, *_: object) -> Record:
+    summaries = record.forgotten_summaries.union(filter(None, [record.summary]))
+    ended = replace(record, forgotten=record.forgotten + record.turns, forgotten_summaries=summaries)
+    return replace(ended, turns=(), compacted=frozenset(), summary=None, dropped=None)
+
+
+def _start_over(record: Record, _: Operation, outcome: Outcome) -> Record:
+    """The old conversation may live on as a session of its own, and its title and lineage may go with it."""
+    return replace(record, id=outcome.id, former_ids=(), title=None, actor=None, parent=None, backend=None)
+
+
+def _unbind(record: Record, *_: object) -> Record:
+    return replace(record, backend=None, turns=tuple(replace(t, bound=False) if t.bound else t for t in record.turns))
+
+
+_NOTHING, _ABSENT, _PEERS = _sets(), _sets(refused=True, turns=()), _sets(has_peers=True)
+_KEPT, _MAYBE = _turn(Fate.ACKNOWLEDGED), _turn(Fate.UNSURE)
+_DELETE = _all(_forget, _sets(deleted=True))
+_MAKES = {DONE: _move, REFUSED: _ABSENT, FAILED: _ABSENT, UNKNOWN: _NOTHING}
+_TALKS = {DONE: _KEPT, REFUSED: _turn(Fate.REFUSED), FAILED: _MAYBE, UNKNOWN: _MAYBE}
+_TRIES = {DONE: _NOTHING, REFUSED: _NOTHING, FAILED: _NOTHING}
+
+OPERATIONS: Mapping[str, Row] = {
+    "create": Row("create", None, _MAKES, writes=False),
+    "create again": Row("create", None, _TRIES),
+    "fork": Row("fork", "handle", _MAKES, writes=False),
+    "import": Row("import", None, _MAKES, writes=False),
+    "spawn": Row("spawn", "handle", _MAKES, writes=False),
+    "turn": Row("turn", "handle", _TALKS, moves=True),
+    # A reset or a delete may cut a turn off after it has been stored.
+    "overtaken turn": Row("turn", "handle", _TALKS | {REFUSED: _MAYBE}, moves=True),
+    # What an old handle writes after a reset or a delete may be dropped.
+    "late turn": Row("turn", "handle", _TALKS | {DONE: _MAYBE}),
+    "send": Row("send", "handle", dict.fromkeys(_TRIES, _PEERS)),
+    "background": Row("background", "handle", {DONE: _all(_PEERS, _move)}, moves=True, writes=False),
+    "compact": Row("compact", "handle", _TRIES | {DONE: _move, UNKNOWN: _NOTHING}, moves=True),
+    "rename": Row("rename", "handle", {DONE: lambda record, operation, _: replace(record, title=operation.title)}),
+    "release": Row("release", "handle", {DONE: _NOTHING}),
+    "reset": Row("reset", "handle", {DONE: _all(_forget, _start_over), REFUSED: _NOTHING}, moves=True),
+    "delete": Row("delete", "id or key", {DONE: _DELETE, REFUSED: _NOTHING}),
+    # Whatever the error says, the claims that follow judge whether the session is gone.
+    "delete again": Row("delete", "id or key", dict.fromkeys(_TRIES, _DELETE)),
+    # What the harness observes, or does to the target from outside.
+    "receive": Row(None, None, {ending: _all(_PEERS, effect) for ending, effect in _TALKS.items()}),
+    "meet": Row(None, None, {DONE: _PEERS}),
+    "move": Row(None, None, {DONE: _move}),
+    "descend": Row(None, None, {DONE: lambda record, _, seen: replace(record, parent=seen.id)}),
+    "bind": Row(None, None, {DONE: lambda record, _, seen: replace(record, backend=seen.id)}),
+    "unbind": Row(None, None, {DONE: _unbind}),
+    "summarise": Row(None, None, {DONE: _summarise}),
+    "use summary": Row(None, None, {DONE: lambda r, _, seen: replace(r, summary=seen.summary, dropped=seen.markers)}),
+    "touch": Row(None, None, {DONE: _sets(touched_since_delete=True)}),
+    "discard": Row(None, None, {DONE: _sets(deleted=True)}),
+}

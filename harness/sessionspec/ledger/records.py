@@ -1,0 +1,158 @@
+"""The state: a frozen record of each session, with its turns."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+
+from sessionspec.ledger.markers import Kind, kind_of
+from sessionspec.ledger.messages import Message, Part, PartType
+
+
+class Fate(Enum):
+    ACKNOWLEDGED = auto()
+    """It must be there, once."""
+    UNSURE = auto()
+    """It is running, failed or was interrupted: it may be there, once."""
+    REFUSED = auto()
+    """It must not be there."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One text that was sent to a session, and all that followed from it."""
+
+    label: str
+    prompt: Part
+    started: float
+    ended: float = math.inf
+    fate: Fate = Fate.UNSURE
+    answers: tuple[Part, ...] = ()
+    reply_due: bool = False
+    """Whether a view must show one of its replies. It has several if the model was asked again."""
+    writer: str | None = None
+    """Under load, order is only promised among one writer's turns."""
+    bound: bool = True
+    """Whether it went to the backend conversation that the session has now."""
+
+    @property
+    def marker(self) -> str:
+        return self.prompt.marker
+
+    @property
+    def text(self) -> str:
+        return self.prompt.text
+
+    @property
+    def replies(self) -> list[str]:
+        return [part.marker for part in self.answers if part.type is PartType.REPLY]
+
+    @property
+    def markers(self) -> list[str]:
+        return [self.marker, *self.replies]
+
+    def precedes(self, other: "Turn") -> bool:
+        return self.ended < other.started and len({self.writer, other.writer} - {None}) < 2
+
+    def label_of(self, marker: str) -> str:
+        return self.label if marker == self.marker else f"the reply to {self.label}"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What one session should hold."""
+
+    name: str
+    id: str | None = None
+    former_ids: tuple[str, ...] = ()
+    key: str | None = None
+    title: str | None = None
+    actor: str | None = None
+    scope: str | None = None
+    source: str | None = None
+    """The name of the session that it was forked, imported or spawned from."""
+    parent: str | None = None
+    """The parent that the views named when it was forked."""
+    backend: str | None = None
+    """The backend id, once the views have reported it."""
+
+    turns: tuple[Turn, ...] = ()
+    forgotten: tuple[Turn, ...] = ()
+    """The turns from before a reset or a delete."""
+    forgotten_summaries: frozenset[str] = frozenset()
+    compacted: frozenset[str] = frozenset()
+    """The markers that a summary was made of."""
+    summary: str | None = None
+    """The marker of the summary that the model should be sent from now on."""
+    dropped: frozenset[str] | None = None
+    """The markers that were left out of the first request with that summary."""
+
+    is_copy: bool = False
+    has_peers: bool = False
+    """Whether other sessions or background runs may have written to it."""
+    deleted: bool = False
+    touched_since_delete: bool = False
+    refused: bool = False
+    """Its creation was refused where the spec allows that, so steps about it have nothing to do."""
+
+    @property
+    def predecessors(self) -> list[str]:
+        return list(self.former_ids)
+
+    @property
+    def acknowledged(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.fate is Fate.ACKNOWLEDGED]
+
+    @cached_property
+    def markers(self) -> frozenset[str]:
+        return markers_of(self.turns)
+
+    @property
+    def ids(self) -> list[str]:
+        """Every id that it has had since it was made or reset, the present one last."""
+        return [*self.former_ids, *filter(None, [self.id])]
+
+    @property
+    def addresses(self) -> list[dict[str, str]]:
+        return [{name: value} for name, value in (("key", self.key), ("id", self.id)) if value is not None]
+
+    def outside_window(self, window: int | None) -> list[Turn]:
+        """The turns that may be too old to reach the model. Turns that overlapped are in no set order."""
+        turns = self.turns
+        return [turn for turn in turns if window and sum(other.ended >= turn.started for other in turns) > window]
+
+    def copy(self, name: str, shown: Iterable[Message] | None = None) -> "Record":
+        """What a fork or an import of it should hold. Odd text is inherited as its own history has `shown` it."""
+        texts = {marker: message.text for message in shown or () for marker in message.found.direct}
+        turns = (turn if shown is None else _as_stored(turn, texts.get(turn.marker)) for turn in self.turns)
+        inherited = tuple(replace(turn, bound=False) for turn in turns)
+        kept = Record(name, scope=self.scope, source=self.name, compacted=self.compacted, has_peers=self.has_peers)
+        return replace(kept, turns=inherited, is_copy=True)
+
+
+def _as_stored(turn: Turn, text: str | None) -> Turn:
+    if not turn.prompt.odd or turn.prompt.is_whole_in(text or ""):
+        return turn
+    if text is None:
+        return replace(turn, fate=Fate.UNSURE) if turn.fate is Fate.ACKNOWLEDGED else turn
+    return replace(turn, prompt=replace(turn.prompt, text=text[text.index(turn.marker) :]))
+
+
+Ledger = Mapping[str, Record]
+"""The records by session name."""
+
+
+def markers_of(turns: Iterable[Turn]) -> frozenset[str]:
+    return frozenset(marker for turn in turns for marker in turn.markers)
+
+
+def label(ledger: Ledger, marker: str) -> str:
+    """What a marker stands for, in words."""
+    turns = (turn for record in ledger.values() for turn in record.turns + record.forgotten)
+    unknown: dict[str, str] = {
+        Kind.USER: "a turn of another scenario",
+        Kind.REPLY: "a reply",
+        Kind.SUMMARY: "a summary",
+    }
+    return next((t.label_of(marker) for t in turns if marker in t.markers), unknown.get(kind_of(marker), marker))
