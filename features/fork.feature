@@ -80,7 +80,8 @@ Feature: FORK: one past, two futures
   Rule: A fork or a child that names a parent names its own
     Clients draw trees by this field, and delete children along with their parent. One that names a stranger, or
     nobody that exists, is shown in the wrong place or never.
-    Source: https://github.com/nesquena/hermes-webui/issues/6071
+    Source: https://github.com/anomalyco/opencode/issues/42341
+    Source: https://github.com/earendil-works/pi/pull/4799
 
     Scenario: A fork, and a fork of that
       Given a session "A" with 1 turn

@@ -261,7 +261,8 @@ Feature: HISTORY: what was said stays said
   Rule: Tool calls and their results stay in the conversation
     A model that is no longer sent what its tools did repeats the calls, or makes up what they returned. A design that
     keeps only prompts and replies declares the trait `tool_history` as `dropped`, which must then be true.
-    Source: https://github.com/strands-agents/harness-sdk/issues/2025
+    Source: https://github.com/openai/openai-agents-python/issues/2426
+    Source: https://github.com/n8n-io/n8n/issues/14361
 
     Scenario: Later turns are sent two tool calls and their results
       Given a session "A"

@@ -267,9 +267,9 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-9 @must @needs.history @since.1.1
   Rule: What the user wrote is not marked as internal
-    Clients hide what is marked. A store that marks everything has no unmarked control prompt, and shows its user an
-    empty conversation.
-    Source: https://github.com/openclaw/openclaw/pull/67278
+    The mark exists so that a client can tell the user's messages from the rest, and hide the rest. A store that marks
+    everything keeps INTERNAL-2, and shows its user an empty conversation.
+    Source: https://github.com/cubeplexai/cubeloop/issues/171
 
     Scenario: Ordinary turns are the user's own
       Given a session "A" with 2 turns

@@ -140,7 +140,8 @@ Feature: LIST: what exists can be found
   Rule: Every view describes a session truly
     A client routes by the id, the key and the parent that it is shown. If one of them is another session's, or is
     left over from an earlier one, its next message goes astray.
-    Source: https://github.com/NousResearch/hermes-agent/issues/12483
+    Source: https://github.com/damianvtran/local-operator/issues/573
+    Source: https://github.com/earendil-works/pi/pull/4799
 
     Scenario: Two sessions are each described as themselves
       Given a session "A" with 1 turn
@@ -160,7 +161,7 @@ Feature: LIST: what exists can be found
   @LIST-7 @should @needs.get|list|info @since.1.1
   Rule: A session's time is that of its latest turn
     Lists are sorted, and sessions expire, by the time of their last activity. One that is in use must not look idle.
-    Source: https://github.com/openclaw/openclaw/pull/71845
+    Source: https://github.com/RAIT-09/obsidian-agent-client/issues/257
 
     Scenario: A turn moves the time on
       Given a session "A" with 1 turn

@@ -267,7 +267,8 @@ Feature: ROTATE: rotation reaches every reader
   Rule: Every declared trigger compacts
     The other requirements leave out a trigger that does not fire, so the trait `triggers` must be true. A session
     that does not compact when its context is full fails on every later turn.
-    Source: https://github.com/google-gemini/gemini-cli/issues/21335
+    Source: https://github.com/openclaw/openclaw/issues/61290
+    Source: https://github.com/markusylisiurunen/tau/issues/338
 
     Scenario Outline: A session compacts <trigger>, and again
       Given a session "A" with 5 turns

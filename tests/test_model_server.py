@@ -1,5 +1,6 @@
 """The scripted model, over HTTP."""
 
+import contextlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
@@ -8,8 +9,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from sessionspec.model import markers
-from sessionspec.model.markers import Kind
+from sessionspec.ledger import markers
+from sessionspec.model import texts as said
 from sessionspec.model.script import Action, Injection, Script
 from sessionspec.model.server import ModelServer
 
@@ -31,7 +32,11 @@ def model():
         messages = [{"role": ("user", "assistant")[number % 2], "content": text} for number, text in enumerate(texts)]
         return request("POST", "/chat/completions", {"messages": messages, "tools": [{}], **more}, chunked)
 
-    yield SimpleNamespace(script=script, request=request, chat=chat, marker=markers.mint(Kind.USER))
+    def inject(injection):
+        return stack.enter_context(script.injecting(injection))
+
+    with contextlib.ExitStack() as stack:
+        yield SimpleNamespace(script=script, inject=inject, request=request, chat=chat, marker=said.prompt().marker)
     server.unmount(script)
     server.server_close()
 
@@ -50,8 +55,9 @@ def test_a_turn_is_recorded_and_gets_a_reply_with_a_marker(model, chunked):
 
 def test_a_stream_has_the_reply_the_usage_and_an_end(model):
     *events, end = [line.removeprefix("data: ") for line in model.chat("hi", stream=True)[1].split("\n\n") if line]
-    first, finish, usage = map(json.loads, events)
-    assert model.script.requests[0].answer in first["choices"][0]["delta"]["content"]
+    *chunks, finish, usage = map(json.loads, events)
+    assert len(chunks) > 3
+    assert "".join(chunk["choices"][0]["delta"]["content"] for chunk in chunks) == model.script.requests[0].said.text
     assert (finish["choices"][0]["finish_reason"], usage["choices"], end) == ("stop", [], "[DONE]")
 
 
@@ -59,11 +65,18 @@ def test_a_stream_has_the_reply_the_usage_and_an_end(model):
 def test_a_side_request_names_every_marker_that_it_was_given(model, side):
     summary = content(model.chat(model.marker, **side))
     assert summary.startswith("<s>")
-    assert markers.find(summary) == markers.Found((model.script.requests[0].answer,), (model.marker,))
+    found = markers.find(summary)
+    assert (found.direct, found.quoted) == ((model.script.requests[0].answer,), (model.marker,))
 
 
-def test_a_injection_fires_once_on_its_own_turn(model):
-    model.script.inject(Injection(Action.OVERFLOW, [model.marker]))
+def test_replies_have_several_lines_and_differ_in_more_than_their_markers(model):
+    replies = [content(model.chat("hi")) for _ in range(5)]
+    assert all(len(reply.splitlines()) > 3 for reply in replies)
+    assert len({reply.replace(markers.find(reply).direct[0], "") for reply in replies}) == 5
+
+
+def test_an_injection_fires_once_on_its_own_turn(model):
+    model.inject(Injection(Action.OVERFLOW, [model.marker]))
     assert model.chat(model.marker, model="summary")[0] == 200
     assert model.chat(model.marker, "a reply", "a later turn")[0] == 200
     assert model.request("POST", "/conversations", {"items": [{"role": "user", "content": model.marker}]})[0] == 200
@@ -73,7 +86,7 @@ def test_a_injection_fires_once_on_its_own_turn(model):
 
 
 def test_huge_usage_is_repeated_for_the_summary_of_that_conversation(model):
-    model.script.inject(Injection(Action.USAGE, [model.marker]))
+    model.inject(Injection(Action.USAGE, [model.marker]))
     answer = model.chat(model.marker)
     summary = model.chat(model.marker, content(answer), model="summary")
     later = model.chat(content(summary))
@@ -81,7 +94,7 @@ def test_huge_usage_is_repeated_for_the_summary_of_that_conversation(model):
 
 
 def test_a_gate_holds_one_request_while_others_pass(model):
-    gate = model.script.inject(Injection(Action.HOLD, [model.marker]))
+    gate = model.inject(Injection(Action.HOLD, [model.marker]))
     with ThreadPoolExecutor() as pool:
         held = pool.submit(model.chat, model.marker)
         gate.fired.wait()

@@ -60,6 +60,14 @@ def test_every_shipped_step_is_used_by_a_shipped_scenario(spec):
     assert shipped - used == {"the next turn bears that out"}
 
 
+def test_every_claim_is_also_made_of_an_old_session(spec):
+    scenarios = ([step.name for step in item.body.all_steps] for item in spec.items if item.engine == "behave")
+    old = (names for names in scenarios if any("an old session" in name or "grows old" in name for name in names))
+    made = {step.template for names in old for step in vocabulary.steps_in(names)}
+    shipped = (step for step in vocabulary.steps() if step.function.__module__.startswith("sessionspec."))
+    assert {step.template for step in shipped if step.role is vocabulary.Role.CLAIM} - made == set()
+
+
 def test_the_published_spec_is_current():
     stale = (ROOT / "docs/spec.md").read_text("utf-8") != page.render()
     assert not stale, "run: python -m sessionspec.spec.page > docs/spec.md"

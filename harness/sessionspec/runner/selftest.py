@@ -29,7 +29,10 @@ class SelfTest:
     def run(self, size: int, progress: Callable[[int, int], None]) -> None:
         # A fault must fail a scenario, so that catching it never hangs on what a seed happens to generate.
         runs = [
-            (name, self._run("fault", name, Settings(only=FAULTS[name].breaks, engines=("behave",))))
+            (
+                name,
+                self._run("fault", name, Settings(only=FAULTS[name].breaks + FAULTS[name].spares, engines=("behave",))),
+            )
             for name in self._faults
         ]
         for name in self._variants:
