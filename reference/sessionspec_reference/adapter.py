@@ -93,9 +93,8 @@ class Adapter:
         return {"delivery": self.app.messaging.send(handle, child, text).id, "id": child.id}
 
     def delivery(self, delivery: str) -> Json:
-        for found in self.app.store.deliveries(id=delivery):
-            return {"status": found.status, "announce": found.announce}
-        raise NotFound(f"no delivery {delivery!r}")
+        found = self.app.messaging.delivery(delivery)
+        return {"status": found.status, "announce": found.announce}
 
     def background(self, handle: Live, text: str) -> Json:
         self.app.turns.background(handle, Message("user", text, origin="background"))

@@ -1,4 +1,4 @@
-"""Puts the parts together."""
+"""Builds the parts of the session manager, each from those above it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,21 +19,23 @@ T = TypeVar("T")
 
 class App:
     def __init__(self, folder: Path, url: str, database: str | None = None, substitutes: Sequence[type] = ()) -> None:
-        """`url` is the model's base URL. Each of `substitutes` is used in place of the part that it subclasses."""
+        """`url` is the model's base URL, and `database` that of a PostgreSQL server to use in place of SQLite.
+
+        Each of `substitutes` is used in place of the part that it subclasses.
+        """
 
         def pick(part: type[T]) -> type[T]:
             return next((substitute for substitute in substitutes if issubclass(substitute, part)), part)
 
-        self.url = url
         self.db = pick(Database)(folder, database)
-        self.store = pick(Store)(self)
-        self.sessions = pick(Sessions)(self)
-        self.model = pick(Model)(self)
-        self.turns = pick(Turns)(self)
-        self.compactor = pick(Compactor)(self)
-        self.binding = pick(Binding)(self)
-        self.messaging = pick(Messaging)(self)
-        self.transfer = pick(Transfer)(self)
+        self.model = pick(Model)(url)
+        self.store = pick(Store)(self.db)
+        self.sessions = pick(Sessions)(self.store)
+        self.transfer = pick(Transfer)(self.sessions)
+        self.binding = pick(Binding)(self.store, self.sessions, self.model)
+        self.compactor = pick(Compactor)(self.store, self.sessions, self.model)
+        self.turns = pick(Turns)(self.sessions, self.model, self.binding, self.compactor)
+        self.messaging = pick(Messaging)(self.store, self.sessions, self.turns)
 
     def close(self) -> None:
         self.binding.background.shutdown()

@@ -1,49 +1,50 @@
 """Compaction: a summary takes the place of the conversation so far, in a successor session."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from sessionspec_reference.part import Part
+from sessionspec_reference.model import Model
 from sessionspec_reference.records import Live, Message, Record, new_id
+from sessionspec_reference.sessions import Sessions
+from sessionspec_reference.store import Store
 
 
-class Compactor(Part):
-    def context(self, transcript: Sequence[Message]) -> list[Message]:
-        """The latest summary and all that it does not cover, in a form that can begin another transcript."""
-        summary = next((message for message in reversed(transcript) if message.covers is not None), None)
-        if summary is None:
-            return list(transcript)
-        rest = [message for message in transcript if message.covers is None and message.seq > (summary.covers or 0)]
-        return [replace(summary, covers=0), *rest]
+@dataclass
+class Compactor:
+    store: Store
+    sessions: Sessions
+    model: Model
 
     def compact(self, live: Live) -> None:
-        old = self.context(self.app.sessions.history(live))
-        if old and old[-1].role == "user" and old[-1].covers is None:
+        old = self.sessions.context(live)
+        if old and old[-1].role == "user":
             old.pop()  # a prompt that still waits for its answer stays as it is
         if len(old) < 2:
             return
         summary = self.summarise(live, old)
-        # Turns went on while the model wrote, and so may another compaction have.
-        with self.app.db.transaction():
-            now = self.context(self.app.sessions.history(live))
+        # While the model wrote, turns may have been added, or another compaction may have been first.
+        with self.store.transaction():
+            now = self.sessions.context(live)
             if now[: len(old)] == old:
                 self.apply(live, summary, now[len(old) :])
-        self.app.sessions.refresh(live)
+        self.sessions.refresh(live)
 
     def summarise(self, live: Live, old: Sequence[Message]) -> Message:
-        answer = self.app.model.chat([*old, Message("user", "Summarise the conversation so far.")], "summary")
-        return Message("user", answer.message.text, origin="summary", covers=old[-1].seq)
+        answer = self.model.chat([*old, Message("user", "Summarise the conversation so far.")], "summary")
+        return Message("user", answer.message.text, origin="summary", covers=0)
 
     def apply(self, live: Live, summary: Message, rest: Sequence[Message]) -> None:
+        """Continues the session in a successor, which holds the summary and the messages that it leaves out."""
         successor = self.successor(live.record)
-        self.app.store.insert(successor)
-        self.app.store.append(successor.id, [replace(summary, covers=0), *rest])
+        self.store.insert(successor)
+        self.store.append(successor.id, [summary, *rest])
         self.hand_over(live, successor)
 
     def successor(self, record: Record) -> Record:
         return replace(record, id=new_id())
 
     def hand_over(self, live: Live, successor: Record) -> None:
-        self.app.store.update(live.id, successor=successor.id)
+        """Makes the old id and the key lead to the successor."""
+        self.store.update(live.id, successor=successor.id)
         if successor.key:
-            self.app.store.set_route(successor.key, successor.id)
+            self.store.set_route(successor.key, successor.id)

@@ -1,118 +1,156 @@
-"""The tables, and transactions over SQLite or PostgreSQL."""
+"""Connections, transactions and locks, on SQLite or on PostgreSQL."""
 
 import contextlib
 import fcntl
-import functools
 import hashlib
+import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import sqlalchemy as sa
-import sqlalchemy.dialects.sqlite
 
 from sessionspec_reference.records import Json, Refused
+from sessionspec_reference.tables import FORMAT, state, tables
 
-FORMAT = 1
+# One engine serves every SQLite store of a process, because compiled statements are cached per engine.
+_file: ContextVar[Path] = ContextVar("file")
+_engine = sa.create_engine(
+    "sqlite://",
+    creator=lambda: sqlite3.connect(_file.get(), timeout=30, isolation_level=None, check_same_thread=False),
+    poolclass=sa.NullPool,
+)
+_FORMAT = sa.select(state.c.format)
 
-tables = sa.MetaData()
-sessions = sa.Table(
-    "sessions",
-    tables,
-    sa.Column("id", sa.Text, primary_key=True),
-    *(sa.Column(name, sa.Text) for name in ("key", "title", "actor", "scope", "parent", "backend", "successor")),
-    sa.Column("persistent", sa.Boolean, nullable=False),
-    sa.Column("updated", sa.Double, nullable=False),
-    sa.Column("epoch", sa.Text, nullable=False),
-)
-routes = sa.Table("routes", tables, sa.Column("key", sa.Text, primary_key=True), sa.Column("session", sa.Text))
-messages = sa.Table(
-    "messages",
-    tables,
-    sa.Column("seq", sa.Integer, primary_key=True),
-    sa.Column("session", sa.Text, index=True),
-    sa.Column("body", sa.Text),
-    sqlite_autoincrement=True,
-)
-deliveries = sa.Table(
-    "deliveries",
-    tables,
-    sa.Column("id", sa.Text, primary_key=True),
-    *(sa.Column(name, sa.Text) for name in ("sender", "recipient", "status", "announce")),
-)
-state = sa.Table("state", tables, sa.Column("format", sa.Integer), sa.Column("clock_offset", sa.Double))
+
+class Sqlite:
+    """A store as a file in a folder."""
+
+    schema = None
+    begin_reading, begin_writing = sa.text("BEGIN"), sa.text("BEGIN IMMEDIATE")
+    # With NORMAL a killed process loses nothing, and a power cut the last commits at most. FULL would keep those too,
+    # but waits for the disk at each commit, which was measured to make a turn up to twice as slow.
+    settings = sa.text("PRAGMA synchronous = NORMAL"), sa.text("PRAGMA journal_mode = WAL")
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def connect(self) -> sa.Connection:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        _file.set(self.folder / "sessions.db")
+        connection = _engine.connect()
+        # Of two processes that turn a new file to WAL at once, one would fail rather than wait.
+        with (self.folder / "sessions.lock").open("wb") as lock, connection.begin():
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            for setting in self.settings:
+                connection.execute(setting).close()
+        return connection
+
+    @contextlib.contextmanager
+    def claim(self, name: str) -> Iterator[bool]:
+        path = self.folder / f"{name}.claim"
+        with path.open("wb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                yield False
+                return
+            try:
+                yield True
+            finally:
+                path.unlink(missing_ok=True)
+
+
+class Postgresql:
+    """A store as a schema on a server, named after a folder."""
+
+    begin_reading = sa.text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    def __init__(self, folder: Path, url: str) -> None:
+        self.schema = f"store_{hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]}"
+        self.begin_writing = sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(self.schema)))
+        options = {"options": f"-c search_path={self.schema}"}
+        self.engine = sa.create_engine(url, connect_args=options, poolclass=sa.NullPool)
+
+    def connect(self) -> sa.Connection:
+        return self.engine.connect()
+
+    @contextlib.contextmanager
+    def claim(self, name: str) -> Iterator[bool]:
+        with self.connect() as holder:
+            yield bool(holder.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(sa.func.hashtextextended(name, 0)))))
 
 
 class Database:
-    """A SQLite file in `folder`, or, given the URL of a PostgreSQL server, a schema there that is named after it."""
+    """One connection to a store, which the threads of a process use in turns."""
 
     def __init__(self, folder: Path, url: str | None = None) -> None:
         self.folder = folder
-        self.schema = f"store_{hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]}" if url else None
-        if url:
-            self.engine = sa.create_engine(url, connect_args={"options": f"-c search_path={self.schema}"})
-        else:
-            folder.mkdir(parents=True, exist_ok=True)
-            file = sa.URL.create("sqlite", database=str(folder / "sessions.db"))
-            options = {"timeout": 30, "isolation_level": None}
-            self.engine = sa.create_engine(file, paramstyle="named", connect_args=options)
-        # One transaction at a time runs on a store, so one connection serves all threads.
-        self._connection, self._turnstile = self.engine.connect(), threading.RLock()
-        self._driver = cast(Any, self._connection.connection.driver_connection)
-        if not url:
-            # Of two processes that turn a new file to WAL at once, one would fail rather than wait.
-            with (folder / "sessions.lock").open("w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                # The crash to survive is a killed process, not a lost machine: a journal is needed, syncing is not.
-                self._driver.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")
+        self._kind = Postgresql(folder, url) if url else Sqlite(folder)
+        self._connection, self._lock = self._kind.connect(), threading.Lock()
+        self._user: int | None = None  # the thread that is in a transaction
         self.prepare()
 
     def close(self) -> None:
-        with self._turnstile:
+        with self._lock:
             self._connection.close()
-        self.engine.dispose()
 
     def prepare(self) -> None:
+        """Makes the tables of a new store, and refuses a store of another format."""
+        if not self.has_tables():
+            with self.transaction() as connection:
+                if not self.has_tables():  # another process may have been first
+                    self.create_tables(connection)
+        if (found := self.rows(_FORMAT)[0].format) != FORMAT:
+            raise Refused(f"the store has format {found}, and this release reads format {FORMAT}")
+
+    def has_tables(self) -> bool:
+        with self.snapshot() as connection:
+            return connection.dialect.has_table(connection, state.name, self._kind.schema)
+
+    def create_tables(self, connection: sa.Connection) -> None:
+        if self._kind.schema:
+            connection.execute(sa.schema.CreateSchema(self._kind.schema, if_not_exists=True))
+        tables.create_all(connection, checkfirst=False)
+        connection.execute(state.insert(), {"format": FORMAT, "clock_offset": 0.0})
+
+    def transaction(self) -> AbstractContextManager[sa.Connection]:
+        """For writes, all or none of which happen. One at a time runs on a store, across processes."""
+        return self._join_or(self._kind.begin_writing)
+
+    def snapshot(self) -> AbstractContextManager[sa.Connection]:
+        """For reads that must all see the store as it was at one moment. It holds up no other process."""
+        return self._join_or(self._kind.begin_reading)
+
+    def claim(self, name: str) -> AbstractContextManager[bool]:
+        """Tries to take a lock that ends with the block or with its process, and says whether it was free."""
+        return self._kind.claim(name)
+
+    def rows(self, query: sa.Executable, values: Json | None = None) -> Sequence[sa.Row[Any]]:
+        with self.snapshot() as connection:
+            return connection.execute(query, values).all()
+
+    def change(self, statement: sa.Executable, values: Json | None = None) -> None:
         with self.transaction() as connection:
-            if self.schema:
-                connection.execute(sa.schema.CreateSchema(self.schema, if_not_exists=True))
-            if not sa.inspect(connection).has_table(state.name):
-                tables.create_all(connection, checkfirst=False)
-                connection.execute(state.insert().values(format=FORMAT, clock_offset=0.0))
-            elif (found := connection.scalar(sa.select(state.c.format))) != FORMAT:
-                raise Refused(f"the store has format {found}, and this release reads format {FORMAT}")
+            connection.execute(statement, values)
+
+    def _join_or(self, begin: sa.Executable) -> AbstractContextManager[sa.Connection]:
+        is_nested = self._user == threading.get_ident()
+        return contextlib.nullcontext(self._connection) if is_nested else self._outermost(begin)
 
     @contextlib.contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        """Joins this thread's transaction, or begins one. One at a time runs on a store, across processes."""
-        with self._turnstile:
-            if self._connection.in_transaction():
+    def _outermost(self, begin: sa.Executable) -> Iterator[sa.Connection]:
+        with self._lock, self._connection.begin():
+            try:
+                self._user = threading.get_ident()
+                self._connection.execute(begin)
                 yield self._connection
-                return
-            with self._connection.begin():
-                if self.schema:
-                    self._driver.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [self.schema])
-                else:
-                    self._driver.execute("BEGIN IMMEDIATE")
-                yield self._connection
-
-    def rows(self, query: sa.ClauseElement, values: Json | None = None) -> list[Json]:
-        with self.transaction():
-            cursor = self._run(query, values or {})
-            names = [column[0] for column in cursor.description]
-            return [dict(zip(names, row, strict=True)) for row in cursor]
-
-    def change(self, statement: sa.ClauseElement, values: Json | None = None) -> None:
-        with self.transaction():
-            self._run(statement, values or {})
-
-    def _run(self, statement: sa.ClauseElement, values: Json) -> Any:
-        """SQLAlchemy writes the SQL, and the driver runs it: `Connection.execute` would double the cost of a turn."""
-        compiled = _compile(statement, self.engine.dialect, tuple(values))
-        return self._driver.execute(compiled.string, compiled.construct_params(values))
-
-
-@functools.lru_cache
-def _compile(statement: sa.ClauseElement, dialect: sa.Dialect, names: tuple[str, ...]) -> sa.Compiled:
-    return statement.compile(dialect=dialect, column_keys=list(names))
+            except UnicodeEncodeError as error:
+                raise Refused(f"the database cannot hold the lone surrogate in {error.object!r}") from None
+            except sa.exc.DataError as error:  # such as a NUL, in PostgreSQL
+                raise Refused(f"the database cannot hold this value: {error.orig}") from None
+            finally:
+                self._user = None

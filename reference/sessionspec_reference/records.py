@@ -21,18 +21,24 @@ def new_id() -> str:
 
 @dataclass(frozen=True)
 class Record:
+    """All that is stored about a session, except its messages."""
+
     id: str = ""
     key: str | None = None
+    """A name chosen by the caller, such as that of a chat, which stays when the id changes."""
     title: str | None = None
     actor: str | None = None
     scope: str = ""
     parent: str | None = None
     persistent: bool = True
+    """False for a one-shot child, which reports to its parent and is later swept away."""
     updated: float = 0.0
     backend: str | None = None
+    """The id of the session's conversation at the model's server."""
     successor: str | None = None
+    """The session that a compaction has replaced this one with."""
     epoch: str = field(default_factory=new_id)
-    """Survives a rotation but not a reset or a delete, so that it tells an old handle from a current one."""
+    """Stays through a compaction, and changes at a reset. A handle from another epoch is out of date."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,15 @@ class Message:
     call: Json | None = None
     """The tool call that an assistant message makes, or that a tool message answers."""
     covers: int | None = None
-    """In a summary, the `seq` of the last message that it stands for."""
+    """In a summary, the `seq` up to which it stands for its transcript: 0 if it begins one."""
     seq: int = 0
+    """Its number in the store, where later messages have higher ones."""
 
 
 @dataclass(frozen=True)
 class Delivery:
+    """How a send stands: `status` for its text, and `announce` for the recipient's report back to the sender."""
+
     sender: str
     recipient: str
     status: str = "pending"
@@ -57,9 +66,16 @@ class Delivery:
     id: str = field(default_factory=new_id)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Tracked(Message):
+    """A message between sessions. Its receipt is saved in the same transaction, so the two agree after any crash."""
+
+    receipt: Delivery
+
+
 @dataclass(eq=False)
 class Live:
-    """A session in use: its record as last read, and its transcript up to the message `seen`."""
+    """A handle on a session: its record as last read, and its messages up to the one whose `seq` is `seen`."""
 
     record: Record
     messages: list[Message] = field(default_factory=list)

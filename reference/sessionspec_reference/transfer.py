@@ -2,19 +2,23 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from sessionspec_reference.part import Part
 from sessionspec_reference.records import Live, Message, Record, Refused
+from sessionspec_reference.sessions import Sessions
 
 FORMAT = 1
 
 
-class Transfer(Part):
+@dataclass
+class Transfer:
+    sessions: Sessions
+
     def export(self, live: Live, format: str) -> str:
         writers = {"json": self.as_json, "markdown": self.as_markdown}
         if format not in writers:
             raise Refused(f"there is no format {format!r}")
-        return writers[format](live, self.app.sessions.history(live))
+        return writers[format](live, self.sessions.history(live))
 
     def as_json(self, live: Live, transcript: Sequence[Message]) -> str:
         session = {"id": live.id, "title": live.record.title, "actor": live.record.actor}
@@ -25,8 +29,8 @@ class Transfer(Part):
         return "\n".join([f"# {live.record.title or live.id}\n", *sections])
 
     def import_(self, data: str, scope: str = "") -> Live:
-        """Under the exported id, so it is refused while that session exists."""
-        return self.app.sessions.create(*self.parse(data, scope))
+        """Restores a session under the id that it was exported with. That is refused while the id is in use."""
+        return self.sessions.create(*self.parse(data, scope))
 
     def parse(self, data: str, scope: str) -> tuple[Record, list[Message]]:
         try:
@@ -37,4 +41,4 @@ class Transfer(Part):
             record = Record(id=session["id"], title=session["title"], actor=session["actor"], scope=scope)
         except (ValueError, KeyError, TypeError) as error:
             raise Refused(f"this is not a JSON export: {error!r}") from None
-        return record, self.app.compactor.context(transcript)
+        return record, transcript

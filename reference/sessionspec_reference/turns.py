@@ -1,23 +1,32 @@
 """A turn: store the prompt, ask the model until it has an answer, store that."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from sessionspec_reference.model import Answer, ModelError
-from sessionspec_reference.part import Part
+from sessionspec_reference.binding import Binding
+from sessionspec_reference.compaction import Compactor
+from sessionspec_reference.model import Answer, Model, ModelError
 from sessionspec_reference.records import Live, Message
+from sessionspec_reference.sessions import Sessions
 
 
-class Turns(Part):
+@dataclass
+class Turns:
+    sessions: Sessions
+    model: Model
+    binding: Binding
+    compactor: Compactor
+
     def take(self, live: Live, prompt: Message) -> str:
-        # The run gets a handle of its own: a reset through the caller's must not adopt it.
+        """Takes one turn, and returns the reply."""
+        # The run gets a copy of the handle, so that a reset through the original leaves the run out of date.
         reply = self.run(replace(live), prompt)
-        self.app.sessions.refresh(live)
+        self.sessions.refresh(live)
         return reply
 
     def run(self, live: Live, prompt: Message) -> str:
-        self.app.binding.share(live, prompt)
-        self.app.sessions.append(live, prompt)
+        self.binding.share(live, prompt)
+        self.sessions.append(live, prompt)
         answer = self.ask(live)
         while answer.message.call:
             self.use_tool(live, answer.message)
@@ -28,36 +37,37 @@ class Turns(Part):
     def background(self, live: Live, prompt: Message) -> None:
         """A run that sees the conversation, and adds nothing to it."""
         if self.ask(live, prompt).nearly_full:
-            self.app.compactor.compact(live)
+            self.compactor.compact(live)
 
     def ask(self, live: Live, *unstored: Message) -> Answer:
+        """Sends the model the conversation, followed by `unstored`. A failure may get one more try."""
         try:
-            return self.app.model.chat([*self.context(live), *unstored])
+            return self.model.chat([*self.context(live), *unstored])
         except ModelError as error:
             self.recover(live, error)
-            return self.app.model.chat([*self.context(live), *unstored])
+            return self.model.chat([*self.context(live), *unstored])
 
     def context(self, live: Live) -> list[Message]:
-        return self.app.compactor.context(self.app.sessions.refresh(live).messages)
+        return self.sessions.context(live)
 
     def recover(self, live: Live, error: ModelError) -> None:
-        """Returns if one more try is worth making."""
+        """Prepares for another try, or raises the error if that would fail too."""
         if error.overflow:
-            self.app.compactor.compact(live)
+            self.compactor.compact(live)
         elif error.status < 500:
             raise error
 
     def use_tool(self, live: Live, asking: Message) -> None:
         # The call is stored together with its result, so that no crash can leave it unanswered.
-        self.app.sessions.append(live, asking, self.run_tool(asking))
+        self.sessions.append(live, asking, self.run_tool(asking))
 
     def run_tool(self, asking: Message) -> Message:
         """The one tool fetches a URL of the model's server."""
         assert asking.call
-        path = json.loads(asking.call["function"]["arguments"])["url"].removeprefix(self.app.url)
-        return replace(asking, role="tool", text=json.dumps(self.app.model.request("GET", f"/{path.lstrip('/')}")))
+        path = json.loads(asking.call["function"]["arguments"])["url"].removeprefix(self.model.url)
+        return replace(asking, role="tool", text=self.model.exchange("GET", f"/{path.lstrip('/')}"))
 
     def finish(self, live: Live, answer: Answer) -> None:
-        self.app.sessions.append(live, answer.message)
+        self.sessions.append(live, answer.message)
         if answer.nearly_full:
-            self.app.compactor.compact(live)
+            self.compactor.compact(live)

@@ -1,17 +1,15 @@
 """The reference, altered: faults that the suite must catch, and conforming variants that it must not accuse."""
 
-# Loaded here once, and not again in every process that is forked from this one.
-import encodings.idna  # noqa: F401
-import sqlite3  # noqa: F401
 from pathlib import Path
 from typing import Any
 
+from sessionspec_reference import preload
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.mutants import faults, variants
 from sessionspec_reference.mutants.registry import FAULTS, VARIANTS, Mutant
 from sessionspec_reference.records import Json
 
-__all__ = ["FAULTS", "VARIANTS", "MutableAdapter", "faults", "variants"]
+__all__ = ["FAULTS", "VARIANTS", "MutableAdapter", "faults", "preload", "variants"]
 
 
 class MutableAdapter:

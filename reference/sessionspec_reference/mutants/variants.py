@@ -9,14 +9,15 @@ from dataclasses import replace
 from typing import TextIO
 
 from sessionspec_reference.adapter import Adapter
+from sessionspec_reference.binding import Binding
 from sessionspec_reference.compaction import Compactor
-from sessionspec_reference.database import routes
 from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.model import Answer, Model
 from sessionspec_reference.mutants.registry import variant
 from sessionspec_reference.records import Json, Live, Message, Record, Refused, new_id
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
+from sessionspec_reference.tables import routes
 from sessionspec_reference.transfer import Transfer
 from sessionspec_reference.turns import Turns
 
@@ -25,9 +26,9 @@ NO_MODEL = "model backend tools compact send spawn delivery background"
 
 class _StoresAtTheFirstTurn(Turns):
     def take(self, live: Live, prompt: Message) -> str:
-        with self.app.db.transaction():
+        with self.sessions.store.transaction():
             if stores_nothing_until_the_first_turn.unborn.pop(live.id, None):
-                Sessions.create(self.app.sessions, live.record)
+                Sessions.create(self.sessions, live.record)
         return super().take(live, prompt)
 
 
@@ -51,12 +52,40 @@ class stores_nothing_until_the_first_turn(Sessions):
         return self.unborn.get(live.id) or super().current(live)
 
 
-@variant(compaction="in_place", history="full")
-class compacts_in_place(Compactor):
+def _since_the_summary(transcript: list[Message]) -> list[Message]:
+    """The latest summary and all that it does not cover, in a form that can begin another transcript."""
+    for summary in reversed(transcript):
+        if summary.covers is not None:
+            rest = (each for each in transcript if each.covers is None and each.seq > summary.covers)
+            return [replace(summary, covers=0), *rest]
+    return transcript
+
+
+class _SendsFromTheSummaryOn(Sessions):
+    def context(self, live: Live) -> list[Message]:
+        return _since_the_summary(super().context(live))
+
+
+class _ImportsFromTheSummaryOn(Transfer):
+    def parse(self, data: str, scope: str) -> tuple[Record, list[Message]]:
+        record, transcript = super().parse(data, scope)
+        return record, _since_the_summary(transcript)
+
+
+class _NotesWhatItCovers(Compactor):
+    def summarise(self, live: Live, old: Sequence[Message]) -> Message:
+        return replace(super().summarise(live, old), covers=old[-1].seq)
+
+
+IN_PLACE = (_SendsFromTheSummaryOn, _ImportsFromTheSummaryOn)
+
+
+@variant(also=IN_PLACE, compaction="in_place", history="full")
+class compacts_in_place(_NotesWhatItCovers):
     """Its history is longer than the model's context."""
 
     def apply(self, live: Live, summary: Message, rest: Sequence[Message]) -> None:
-        self.app.store.append(live.id, [summary])
+        self.store.append(live.id, [summary])
 
 
 @variant()
@@ -77,10 +106,10 @@ class _RetriesWithoutTheKeptReply(Turns):
 
 
 @variant(also=(_RetriesWithoutTheKeptReply,))
-class keeps_the_last_summarised_reply(Compactor):
+class keeps_the_last_summarised_reply(_NotesWhatItCovers):
     def apply(self, live: Live, summary: Message, rest: Sequence[Message]) -> None:
         last = [each for each in live.messages if each.seq == summary.covers and each.role == "assistant"]
-        super().apply(live, summary, [*last, *rest])
+        super().apply(live, replace(summary, covers=0), [*last, *rest])
 
 
 @variant()
@@ -88,7 +117,7 @@ class announces_by_a_prompt_that_is_not_stored(Messaging):
     """The parent's history gets only what its model says to the result."""
 
     def report(self, sender: Live, result: Message) -> None:
-        self.app.sessions.append(sender, self.app.turns.ask(sender, result).message)
+        self.sessions.append(sender, self.turns.ask(sender, result).message)
 
 
 @variant()
@@ -118,11 +147,11 @@ class reset_starts_a_new_session(Sessions):
     """The old conversation stays, under its old id."""
 
     def start_over(self, record: Record) -> Record:
-        self.app.store.update(record.id, key=None, epoch=new_id())
+        self.store.update(record.id, key=None, epoch=new_id())
         fresh = self.create(Record(scope=record.scope, parent=record.parent, persistent=record.persistent)).record
         if record.key:
-            self.app.store.update(fresh.id, key=record.key)
-            self.app.store.set_route(record.key, fresh.id)
+            self.store.update(fresh.id, key=record.key)
+            self.store.set_route(record.key, fresh.id)
         return self.find(fresh.id)
 
 
@@ -140,7 +169,7 @@ class deletes_softly(Store):
     """Everything stays in the store, and the id can never be used again."""
 
     def remove(self, id: str) -> None:
-        self.app.db.change(routes.delete().filter_by(session=id))
+        self.db.change(routes.delete().filter_by(session=id))
         self.update(id, successor="(deleted)")
 
 
@@ -160,8 +189,8 @@ class refuses_a_second_writer(Turns):
     busy: set[str] = set()
 
     def take(self, live: Live, prompt: Message) -> str:
-        with self.app.db.transaction():
-            overtaken = live.seen and self.app.store.bodies(live.id, live.seen)
+        with self.sessions.store.transaction():
+            overtaken = live.seen and self.sessions.store.bodies(live.id, live.seen)
             if overtaken or live.record.epoch in self.busy:
                 raise Refused("another writer has the session")
             self.busy.add(epoch := live.record.epoch)
@@ -183,11 +212,11 @@ class drops_an_interrupted_turn(Turns):
     """A turn is stored only when it has ended."""
 
     def run(self, live: Live, prompt: Message) -> str:
-        self.app.binding.share(live, prompt)
+        self.binding.share(live, prompt)
         turn = [prompt]
         while (answer := self.ask(live, *turn)).message.call:
             turn += [answer.message, self.run_tool(answer.message)]
-        self.app.sessions.append(live, *turn)
+        self.sessions.append(live, *turn)
         self.finish(live, answer)
         return answer.message.text
 
@@ -195,9 +224,9 @@ class drops_an_interrupted_turn(Turns):
 @variant()
 class reads_write_a_title(Sessions):
     def refresh(self, live: Live) -> Live:
-        with self.app.db.transaction():
+        with self.store.transaction():
             if super().refresh(live).record.title is None and live.messages:
-                self.app.store.update(live.id, title=ascii(live.messages[0].text[:30]))
+                self.store.update(live.id, title=ascii(live.messages[0].text[:30]))
             return super().refresh(live)
 
 
@@ -216,11 +245,18 @@ class wraps_text(Store):
         return super().encode(replace(message, text=f"[{time.strftime('%H:%M')}] {text}"))
 
 
-@variant(binding="eager")
+class LendsTheBinding(Adapter):
+    def start(self) -> None:
+        binds_at_create.binding = self.app.binding
+
+
+@variant(also=(LendsTheBinding,), binding="eager")
 class binds_at_create(Sessions):
+    binding: Binding
+
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         live = super().create(wanted, transcript)
-        self.app.binding.bind(live)
+        self.binding.bind(live)
         return live
 
 
@@ -233,7 +269,7 @@ class opens_any_id(Sessions):
 
     def page(self, scope: str = "", cursor: str | None = None) -> tuple[list[Record], str | None]:
         records, cursor = super().page(scope, cursor)
-        return [record for record in records if self.app.store.bodies(record.id)], cursor
+        return [record for record in records if self.store.bodies(record.id)], cursor
 
 
 class _AnswersWithoutAReply(Adapter):

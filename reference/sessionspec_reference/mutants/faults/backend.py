@@ -1,6 +1,5 @@
 """Faults in BACKEND."""
 
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -8,12 +7,14 @@ from typing import Any
 
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.binding import Binding
-from sessionspec_reference.database import Database, sessions
+from sessionspec_reference.database import Database
 from sessionspec_reference.model import Model, ModelError
 from sessionspec_reference.mutants.registry import fault
+from sessionspec_reference.mutants.variants import LendsTheBinding, binds_at_create
 from sessionspec_reference.records import Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
+from sessionspec_reference.tables import sessions
 
 
 @fault("BACKEND-2", "fleetd#209")
@@ -42,7 +43,7 @@ class backend_id_asked_as_the_turn_ends(backend_id_asked_once):
 @fault("BACKEND-2", "agent-manager#18")
 class discovery_gives_up_after_45_seconds(Binding):
     def bind(self, live: Live) -> str:
-        return self.mint() if self.app.store.now() - live.record.updated > 45 else super().bind(live)
+        return self.mint() if self.store.now() - live.record.updated > 45 else super().bind(live)
 
 
 @fault("BACKEND-2")
@@ -57,12 +58,9 @@ class backend_id_is_made_up(Adapter):
         return super().described(replace(record, backend=record.backend or f"pending-{record.id}"))
 
 
-@fault("BACKEND-1")
-class create_waits_for_the_backend(Sessions):
-    def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
-        live = super().create(wanted, transcript)
-        self.app.binding.bind(live)
-        return live
+@fault("BACKEND-1", also=(LendsTheBinding,))
+class create_waits_for_the_backend(binds_at_create):
+    pass
 
 
 @fault("BACKEND-1", binding="eager")
@@ -121,7 +119,7 @@ class overlapping_first_turns_bind_twice(Binding):
 @fault("BACKEND-5")
 class each_process_binds_for_itself(Binding):
     def bind(self, live: Live) -> str:
-        backend = self.app.sessions.current(live).backend or self.mint()
+        backend = self.sessions.current(live).backend or self.mint()
         self.save(live, backend)
         return backend
 
@@ -130,7 +128,7 @@ class each_process_binds_for_itself(Binding):
 class fork_shares_the_backend(Sessions):
     def fork(self, live: Live) -> Live:
         fork = super().fork(live)
-        self.app.binding.save(fork, live.record.backend)
+        self.store.update(fork.id, backend=live.record.backend)
         return fork
 
 

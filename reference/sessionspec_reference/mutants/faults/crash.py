@@ -2,16 +2,14 @@
 
 import time
 
-import sqlalchemy as sa
-
 from sessionspec_reference.adapter import Adapter
-from sessionspec_reference.database import FORMAT, Database, state, tables
-from sessionspec_reference.database import messages as rows
+from sessionspec_reference.database import Database
 from sessionspec_reference.model import Answer
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.records import Live, Message, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
+from sessionspec_reference.tables import messages as rows
 from sessionspec_reference.turns import Turns
 
 
@@ -20,12 +18,12 @@ class save_empties_the_file_first(Turns):
     """The transcript is truncated when a turn begins, and written whole when it ends."""
 
     def ask(self, live: Live, *unstored: Message) -> Answer:
-        transcript = self.app.sessions.history(live)
-        self.app.store.clear(live.id)
+        transcript = self.sessions.history(live)
+        self.sessions.store.clear(live.id)
         answer = super().ask(live, *unstored)
         for message in transcript:
-            self.app.db.change(
-                rows.insert(), {"seq": message.seq, "session": live.id, "body": self.app.store.encode(message)}
+            self.sessions.store.db.change(
+                rows.insert(), {"seq": message.seq, "session": live.id, "body": self.sessions.store.encode(message)}
             )
         return answer
 
@@ -46,7 +44,7 @@ class writes_wait_for_shutdown(Sessions):
 
     def refresh(self, live: Live) -> Live:
         live.record = self.current(live)
-        live.messages = self.app.store.messages(live.id) + self.buffer.get(live.id, [])
+        live.messages = self.store.messages(live.id) + self.buffer.get(live.id, [])
         return live
 
 
@@ -64,11 +62,11 @@ class last_writer_wins(Turns):
     """Saves the transcript as it was when the turn began, with this turn added."""
 
     def run(self, live: Live, prompt: Message) -> str:
-        transcript = [*self.app.sessions.history(live), prompt]
-        reply = self.app.model.chat(transcript).message
-        with self.app.db.transaction():
-            self.app.store.clear(live.id)
-            self.app.sessions.append(live, *transcript, reply)
+        transcript = [*self.sessions.history(live), prompt]
+        reply = self.model.chat(transcript).message
+        with self.sessions.store.transaction():
+            self.sessions.store.clear(live.id)
+            self.sessions.append(live, *transcript, reply)
         return reply.text
 
     def take(self, live: Live, prompt: Message) -> str:
@@ -80,11 +78,10 @@ class last_writer_wins(Turns):
 @fault("RACE-2")
 class tables_are_made_without_a_lock(Database):
     def prepare(self) -> None:
-        if not sa.inspect(self.engine).has_table(state.name):
+        if not self.has_tables():
             time.sleep(0.3)  # as long as a migration might take
             with self.transaction() as connection:
-                tables.create_all(connection, checkfirst=False)
-                connection.execute(state.insert().values(format=FORMAT, clock_offset=0.0))
+                self.create_tables(connection)
 
 
 @fault("RACE-3")
@@ -100,7 +97,7 @@ class running_turn_is_global(Turns):
 @fault("RACE-1")
 class refused_turn_is_stored(Turns):
     def run(self, live: Live, prompt: Message) -> str:
-        if [message.role for message in self.app.sessions.history(live)[-1:]] == ["user"]:
-            self.app.sessions.append(live, prompt)
+        if [message.role for message in self.sessions.history(live)[-1:]] == ["user"]:
+            self.sessions.append(live, prompt)
             raise Refused("a turn is running")
         return super().run(live, prompt)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sessionspec_reference.adapter import Adapter
-from sessionspec_reference.database import sessions
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.records import Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
+from sessionspec_reference.tables import sessions
 from sessionspec_reference.turns import Turns
 
 
@@ -19,15 +19,15 @@ class create_twice(Adapter):
 
     def create(self, id: str | None = None, scope: str = "", **fields: str | None) -> Json:
         created = super().create(id, scope, **fields)
-        Adapter(self.app.db.folder, self.app.url, {}).create(scope=scope)
+        Adapter(self.app.db.folder, self.app.model.url, {}).create(scope=scope)
         return created
 
 
 @fault("CREATE-1", "openfang#651")
 class first_turn_adds_a_session(Turns):
     def run(self, live: Live, prompt: Message) -> str:
-        if not self.app.sessions.history(live):
-            self.app.sessions.create(Record())
+        if not self.sessions.history(live):
+            self.sessions.create(Record())
         return super().run(live, prompt)
 
 
@@ -35,14 +35,14 @@ class first_turn_adds_a_session(Turns):
 class padded_id_replaces_its_twin(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         self.require_unused(wanted)
-        self.app.store.remove(wanted.id.strip())
+        self.store.remove(wanted.id.strip())
         return super().create(replace(wanted, id=wanted.id.strip()), transcript)
 
 
 @fault("CREATE-2", "agno#8645")
 class create_overwrites(Sessions):
     def require_unused(self, record: Record) -> None:
-        self.app.store.remove(record.id)
+        self.store.remove(record.id)
 
 
 @fault("CREATE-2")
@@ -116,5 +116,5 @@ class transcripts_ignore_case(Store):
 @fault("IDS-1")
 class delete_matches_a_pattern(Store):
     def clear(self, id: str) -> None:
-        for row in self.app.db.rows(sessions.select().where(sessions.c.id.like(id))):
-            super().clear(row["id"])
+        for row in self.db.rows(sessions.select().where(sessions.c.id.like(id))):
+            super().clear(row.id)

@@ -13,8 +13,8 @@ from sessionspec_reference.store import Store
 @fault("RESET-1", "openclaw#70320")
 class reset_keeps_the_transcript(Sessions):
     def start_over(self, record: Record) -> Record:
-        transcript = self.app.store.messages(record.id)
-        self.app.store.remove(record.id)
+        transcript = self.store.messages(record.id)
+        self.store.remove(record.id)
         return self.create(Record(key=record.key), transcript).record
 
 
@@ -22,7 +22,7 @@ class reset_keeps_the_transcript(Sessions):
 class reset_keeps_the_binding(Sessions):
     def start_over(self, record: Record) -> Record:
         super().start_over(record)
-        self.app.store.update(record.id, backend=record.backend)
+        self.store.update(record.id, backend=record.backend)
         return self.find(record.id)
 
 
@@ -36,25 +36,25 @@ class old_run_writes_to_the_new_session(Sessions):
 class list_restores_a_backup(Sessions):
     def delete(self, record: Record) -> None:
         super().delete(record)
-        self.app.store.insert(replace(record, id=f"{record.id}.bak", scope="(backups)"))
+        self.store.insert(replace(record, id=f"{record.id}.bak", scope="(backups)"))
 
     def page(self, scope: str = "", cursor: str | None = None) -> tuple[list[Record], str | None]:
-        for backup in self.app.store.records(scope="(backups)"):
-            self.app.store.update(backup.id, id=backup.id.removesuffix(".bak"), scope=scope)
+        for backup in self.store.records(scope="(backups)"):
+            self.store.update(backup.id, id=backup.id.removesuffix(".bak"), scope=scope)
         return super().page(scope, cursor)
 
 
 @fault("DELETE-1")
 class predecessor_outlives_the_delete(Sessions):
     def remove_predecessors(self, id: str) -> None:
-        for earlier in self.app.store.records(successor=id):
-            self.app.store.update(earlier.id, successor=None, scope="(ended)")
+        for earlier in self.store.records(successor=id):
+            self.store.update(earlier.id, successor=None, scope="(ended)")
 
 
 @fault("DELETE-2", "langgraph#7206")
 class old_handle_rebuilds_the_session(Sessions):
     def current(self, live: Live) -> Record:
-        if not self.app.store.record(live.id):
+        if not self.store.record(live.id):
             self.create(live.record, live.messages)
         return super().current(live)
 
@@ -76,14 +76,14 @@ class orphan_cannot_be_deleted(Sessions):
 @fault("DELETE-4")
 class delete_takes_the_forks_along(Sessions):
     def delete(self, record: Record) -> None:
-        for doomed in (*self.app.store.records(parent=record.id), record):
+        for doomed in (*self.store.records(parent=record.id), record):
             super().delete(doomed)
 
 
 @fault("DELETE-5", "goose#11654")
 class ids_count_on_from_the_survivors(Sessions):
     def next_id(self) -> str:
-        return str(1 + max((int(each.id) for each in self.app.store.records() if each.id.isdigit()), default=0))
+        return str(1 + max((int(each.id) for each in self.store.records() if each.id.isdigit()), default=0))
 
 
 @fault("FORK-1", "claude-agent-acp#1110")
@@ -103,7 +103,7 @@ class fork_records_into_its_parent(Sessions):
     def append(self, live: Live, *new: Message) -> None:
         super().append(live, *new)
         if live.record.parent:
-            self.app.store.append(live.record.parent, new)
+            self.store.append(live.record.parent, new)
 
 
 class _RemembersTheDeleted(Adapter):

@@ -25,14 +25,14 @@ class markdown_export_mutates(Transfer):
 @fault("EXPORT-1")
 class export_is_recorded_as_a_turn(Transfer):
     def export(self, live: Live, format: str) -> str:
-        self.app.store.append(live.id, [Message("user", f"/export {format}")])
+        self.sessions.store.append(live.id, [Message("user", f"/export {format}")])
         return super().export(live, format)
 
 
 @fault("EXPORT-1")
 class export_counts_as_activity(Transfer):
     def export(self, live: Live, format: str) -> str:
-        self.app.sessions.append(live)
+        self.sessions.append(live)
         return super().export(live, format)
 
 
@@ -111,7 +111,7 @@ class exports_differ_in_order(Transfer):
 
     def export(self, live: Live, format: str) -> str:
         self.exports += 1
-        return self.as_json(live, self.app.sessions.history(live)[:: 1 if self.exports % 2 else -1])
+        return self.as_json(live, self.sessions.history(live)[:: 1 if self.exports % 2 else -1])
 
 
 @fault("EXPORT-7")
@@ -125,11 +125,11 @@ class import_drops_the_replies(Transfer):
 class import_overwrites(Transfer):
     def import_(self, data: str, scope: str = "") -> Live:
         record, transcript = self.parse(data, scope)
-        if not self.app.store.record(record.id):
+        if not self.sessions.store.record(record.id):
             return super().import_(data, scope)
-        self.app.store.clear(record.id)
-        self.app.store.append(record.id, transcript)
-        return self.app.sessions.open(record.id)
+        self.sessions.store.clear(record.id)
+        self.sessions.store.append(record.id, transcript)
+        return self.sessions.open(record.id)
 
 
 class _SkipsWhatWasExported(Turns):
@@ -153,7 +153,7 @@ class export_changes_the_record(Transfer):
     """Its place in the list stays."""
 
     def export(self, live: Live, format: str) -> str:
-        self.app.store.update(live.id, actor="exporter")
+        self.sessions.store.update(live.id, actor="exporter")
         return super().export(live, format)
 
 

@@ -36,13 +36,13 @@ class history_is_capped(Sessions):
 class retry_stores_the_prompt_again(Turns):
     def recover(self, live: Live, error: ModelError) -> None:
         super().recover(live, error)
-        self.app.sessions.append(live, live.messages[-1])
+        self.sessions.append(live, live.messages[-1])
 
 
 @fault("HISTORY-2")
 class failure_rolls_back_too_far(Turns):
     def recover(self, live: Live, error: ModelError) -> None:
-        self.app.store.clear(live.id)
+        self.sessions.store.clear(live.id)
         super().recover(live, error)
 
 
@@ -103,8 +103,8 @@ class surrogate_stops_all_saving(Sessions):
 @fault("HISTORY-6", "harness-sdk#2025")
 class killed_tool_call_stays_unanswered(Turns):
     def use_tool(self, live: Live, asking: Message) -> None:
-        self.app.sessions.append(live, asking)
-        self.app.sessions.append(live, self.run_tool(asking))
+        self.sessions.append(live, asking)
+        self.sessions.append(live, self.run_tool(asking))
 
 
 @fault("HISTORY-6", "apex#799", window=3)
@@ -116,7 +116,7 @@ class window_begins_at_a_tool_result(Turns):
 @fault("HISTORY-7")
 class turn_generates_the_title_anew(Turns):
     def finish(self, live: Live, answer: Answer) -> None:
-        self.app.sessions.rename(live, answer.message.text)
+        self.sessions.rename(live, answer.message.text)
         super().finish(live, answer)
 
 
@@ -125,8 +125,8 @@ class child_records_under_its_parent(Messaging):
     def deliver(self, recipient: Live, message: Message) -> None:
         super().deliver(recipient, message)
         if parent := recipient.record.parent:
-            self.app.store.clear(parent)
-            self.app.store.append(parent, self.app.store.messages(recipient.id))
+            self.store.clear(parent)
+            self.store.append(parent, self.store.messages(recipient.id))
 
 
 @fault("HISTORY-8")
@@ -146,7 +146,7 @@ class retry_merges_the_prompt_with_itself(Turns):
     def recover(self, live: Live, error: ModelError) -> None:
         super().recover(live, error)
         prompt = live.messages[-1]
-        self.app.store.replace_body(prompt.seq, self.app.store.encode(replace(prompt, text=prompt.text * 2)))
+        self.sessions.store.replace_body(prompt.seq, self.sessions.store.encode(replace(prompt, text=prompt.text * 2)))
 
 
 @fault("HISTORY-1")

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from sessionspec_reference.adapter import Adapter
-from sessionspec_reference.database import sessions
 from sessionspec_reference.messaging import ANNOUNCE_PROMPT, Messaging
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.records import Delivery, Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
+from sessionspec_reference.tables import sessions
 from sessionspec_reference.turns import Turns
 
 
@@ -29,7 +29,7 @@ class persistent_child_gets_the_announce_step(Messaging):
 @fault("INTERNAL-1")
 class completion_prompts_the_parent(Messaging):
     def report(self, sender: Live, result: Message) -> None:
-        self.app.sessions.append(sender, Message("user", "A background task has ended.", origin="control"), result)
+        self.sessions.append(sender, Message("user", "A background task has ended.", origin="control"), result)
 
 
 @fault("INTERNAL-1")
@@ -67,13 +67,13 @@ class prompt_to_continue_is_unmarked(Turns):
 @fault("INTERNAL-3", "openclaw#68671")
 class placeholder_replaces_the_sent_text(Messaging):
     def deliver(self, recipient: Live, message: Message) -> None:
-        super().deliver(recipient, ANNOUNCE_PROMPT)
+        super().deliver(recipient, replace(message, text=ANNOUNCE_PROMPT.text, origin="control"))
 
 
 @fault("INTERNAL-3")
 class sent_text_arrives_twice(Messaging):
     def deliver(self, recipient: Live, message: Message) -> None:
-        self.app.sessions.append(recipient, message)
+        self.sessions.append(recipient, message)
         super().deliver(recipient, message)
 
 
@@ -86,14 +86,14 @@ class delivery_stays_pending(Messaging):
 @fault("INTERNAL-3")
 class failed_run_leaves_the_delivery_pending(Messaging):
     def conclude(self, delivery: Delivery) -> Delivery:
-        answered = self.app.store.messages(delivery.recipient)[-1].role == "assistant"
+        answered = self.store.messages(delivery.recipient)[-1].role == "assistant"
         return super().conclude(delivery if answered else replace(delivery, status="pending"))
 
 
 @fault("INTERNAL-3", "agent-deck#1978")
 class busy_recipient_is_reported_unreached(Messaging):
     def send(self, sender: Live, recipient: Live, text: str) -> Delivery:
-        busy = [message.role for message in self.app.sessions.history(recipient)[-1:]] == ["user"]
+        busy = [message.role for message in self.sessions.history(recipient)[-1:]] == ["user"]
         delivery = super().send(sender, recipient, text)
         return self.conclude(replace(delivery, status="failed")) if busy else delivery
 
@@ -101,9 +101,9 @@ class busy_recipient_is_reported_unreached(Messaging):
 @fault("INTERNAL-4", "openclaw#67278")
 class persistent_sessions_play_ping_pong(Messaging):
     def announce(self, delivery: Delivery) -> str:
-        text = self.app.sessions.history(self.app.sessions.open(delivery.recipient))[-1].text
+        text = self.sessions.history(self.sessions.open(delivery.recipient))[-1].text
         for id in (delivery.sender, delivery.recipient):
-            text = self.app.turns.take(self.app.sessions.open(id), Message("user", text, origin="session"))
+            text = self.turns.take(self.sessions.open(id), Message("user", text, origin="session"))
         return super().announce(delivery)
 
 
@@ -131,18 +131,21 @@ class skipped_announce_stays_pending(Messaging):
     def announce(self, delivery: Delivery) -> str:
         return super().announce(delivery).replace("skipped", "pending")
 
+    def close_interrupted(self) -> None:
+        pass
+
 
 @fault("INTERNAL-6", "openclaw#67278")
 class skipped_announce_is_retried(Messaging):
     def sweep(self) -> None:
-        for delivery in self.app.store.deliveries(announce="skipped"):
-            self.report(self.app.sessions.open(delivery.sender), self.app.store.messages(delivery.recipient)[-1])
+        for delivery in self.store.deliveries(announce="skipped"):
+            self.report(self.sessions.open(delivery.sender), self.store.messages(delivery.recipient)[-1])
 
 
 @fault("INTERNAL-6", "openclaw#67278")
 class stray_reply_reaches_the_parent(Messaging):
     def announce(self, delivery: Delivery) -> str:
-        self.report(self.app.sessions.open(delivery.sender), self.app.model.chat([ANNOUNCE_PROMPT]).message)
+        self.report(self.sessions.open(delivery.sender), self.turns.model.chat([ANNOUNCE_PROMPT]).message)
         return super().announce(delivery)
 
 
@@ -157,7 +160,7 @@ class every_announce_is_reported_skipped(Messaging):
 class sweep_ends_persistence(Messaging):
     def sweep(self) -> None:
         super().sweep()
-        self.app.db.change(sessions.update().where(sessions.c.parent.is_not(None)).values(persistent=False))
+        self.store.db.change(sessions.update().where(sessions.c.parent.is_not(None)).values(persistent=False))
 
 
 @fault("INTERNAL-7", "openclaw#67278")
@@ -165,14 +168,14 @@ class unfinished_run_ends_persistence(Messaging):
     """Persistence is looked up in the record of the last run, which a failed or killed one does not leave."""
 
     def is_persistent(self, record: Record) -> bool:
-        roles = [message.role for message in self.app.store.messages(record.id)]
+        roles = [message.role for message in self.store.messages(record.id)]
         return record.persistent and roles.count("user") == roles.count("assistant")
 
 
 @fault("INTERNAL-7", "openclaw#67278")
 class reset_ends_persistence(Sessions):
     def start_over(self, record: Record) -> Record:
-        self.app.store.update(record.id, persistent=False)
+        self.store.update(record.id, persistent=False)
         return super().start_over(record)
 
 
@@ -189,7 +192,7 @@ class reused_key_inherits_persistence(Messaging):
 class heartbeat_is_stored_as_the_user(Turns):
     def background(self, live: Live, prompt: Message) -> None:
         super().background(live, prompt)
-        self.app.store.append(live.id, [replace(prompt, origin=None)])
+        self.sessions.store.append(live.id, [replace(prompt, origin=None)])
 
 
 @fault("INTERNAL-8", "hermes-agent#50296")
@@ -202,7 +205,7 @@ class reviewer_borrows_the_session(Turns):
 class heartbeat_counts_as_activity(Turns):
     def background(self, live: Live, prompt: Message) -> None:
         super().background(live, prompt)
-        self.app.sessions.append(live)
+        self.sessions.append(live)
 
 
 @fault("INTERNAL-1", also=(announce_prompt_persists,))

@@ -23,7 +23,7 @@ class large_sessions_are_unlisted(Store):
 @fault("LIST-1 HISTORY-7", "cline#11570")
 class resume_drops_the_title_and_the_entry(Sessions):
     def open(self, id: str | None = None, key: str | None = None) -> Live:
-        self.app.store.update(self.find(id, key).id, title="")
+        self.store.update(self.find(id, key).id, title="")
         return super().open(id, key)
 
     def page(self, scope: str = "", cursor: str | None = None) -> tuple[list[Record], str | None]:
@@ -34,7 +34,7 @@ class resume_drops_the_title_and_the_entry(Sessions):
 @fault("LIST-2", "gemini-cli#27282")
 class empty_sessions_cannot_be_opened(Sessions):
     def open(self, id: str | None = None, key: str | None = None) -> Live:
-        if not self.app.store.bodies(self.find(id, key).id):
+        if not self.store.bodies(self.find(id, key).id):
             raise NotFound("no session with any messages")
         return super().open(id, key)
 
@@ -50,7 +50,7 @@ class only_delete_checks_the_actor(Sessions):
 @fault("LIST-3", "opencode#14163")
 class list_stops_at_100(Sessions):
     def page(self, scope: str = "", cursor: str | None = None) -> tuple[list[Record], str | None]:
-        return self.app.store.page(scope, None, 100), None
+        return self.store.page(scope, None, 100), None
 
 
 @fault("LIST-3")
@@ -65,7 +65,7 @@ class cursor_is_a_time_alone(Store):
 @fault("LIST-4", "opencode#42230")
 class second_session_goes_to_the_catch_all(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
-        is_second = bool(self.app.store.records(scope=wanted.scope))
+        is_second = bool(self.store.records(scope=wanted.scope))
         return super().create(replace(wanted, scope="") if is_second else wanted, transcript)
 
 
@@ -81,7 +81,7 @@ class scopes_become_folder_names(Store):
 @fault("LIST-4")
 class fork_ignores_the_scope(Sessions):
     def fork(self, live: Live) -> Live:
-        return self.create(Record(parent=live.id), self.app.compactor.context(self.history(live)))
+        return self.create(Record(parent=live.id), self.context(live))
 
 
 @fault("LIST-4", "opencode#15797")

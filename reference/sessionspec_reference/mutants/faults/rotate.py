@@ -8,12 +8,13 @@ import sqlalchemy as sa
 
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.compaction import Compactor
-from sessionspec_reference.database import Database, routes, sessions
+from sessionspec_reference.database import Database
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
-from sessionspec_reference.mutants.variants import compacts_in_place
+from sessionspec_reference.mutants.variants import IN_PLACE, compacts_in_place
 from sessionspec_reference.records import Json, Live, Message, Record, new_id
 from sessionspec_reference.sessions import Sessions
+from sessionspec_reference.tables import routes, sessions
 from sessionspec_reference.turns import Turns
 
 
@@ -33,7 +34,7 @@ class store_keeps_the_old_id(Compactor):
     """The run moves to the successor and reports it. The list and the routing key never hear of it."""
 
     def hand_over(self, live: Live, successor: Record) -> None:
-        self.app.store.update(successor.id, scope="(not in the index)")
+        self.store.update(successor.id, scope="(not in the index)")
         _move_in_memory(live, successor)
 
 
@@ -59,11 +60,11 @@ class route_names_the_predecessor(Compactor):
 @fault("ROTATE-2", "openclaw#88055")
 class reply_lands_in_the_predecessor(Turns):
     def run(self, live: Live, prompt: Message) -> str:
-        self.transcript = self.app.sessions.current(live).id
+        self.transcript = self.sessions.current(live).id
         return super().run(live, prompt)
 
     def finish(self, live: Live, answer: Answer) -> None:
-        self.app.store.append(self.transcript, [answer.message])
+        self.sessions.store.append(self.transcript, [answer.message])
 
 
 @fault("ROTATE-2", "openclaw#88055")
@@ -91,7 +92,7 @@ class next_turn_blocks_on_the_old_transcript(Turns):
 class old_id_continues_as_a_fork(Compactor):
     def hand_over(self, live: Live, successor: Record) -> None:
         super().hand_over(live, successor)
-        self.app.store.update(live.id, successor=None, scope="(ended)")
+        self.store.update(live.id, successor=None, scope="(ended)")
         _move_in_memory(live, successor)
 
 
@@ -110,16 +111,16 @@ class successor_has_no_parent(Compactor):
 @fault("ROTATE-5", "openclaw#88055")
 class heartbeat_saves_no_rotation(Turns):
     def background(self, live: Live, prompt: Message) -> None:
-        careful, self.app.compactor = self.app.compactor, store_keeps_the_old_id(self.app)
+        careful, self.compactor = self.compactor, store_keeps_the_old_id(**vars(self.compactor))
         super().background(live, prompt)
-        self.app.compactor = careful
+        self.compactor = careful
 
 
 @fault("ROTATE-5")
 class heartbeat_saves_no_rotation_after_its_run(Turns):
     def background(self, live: Live, prompt: Message) -> None:
         if self.ask(live, prompt).nearly_full:
-            store_keeps_the_old_id(self.app).compact(live)
+            store_keeps_the_old_id(**vars(self.compactor)).compact(live)
 
 
 @fault("ROTATE-6", "openclaw#88055")
@@ -131,13 +132,13 @@ class backend_id_is_adopted(Compactor):
 @fault("ROTATE-7", "gemini-cli#21335", also=(_RunsOnTheHandle,), compaction="in_place")
 class compaction_stays_in_memory(Compactor):
     def apply(self, live: Live, summary: Message, rest: Sequence[Message]) -> None:
-        live.messages = [replace(summary, covers=0), *rest]
+        live.messages = [summary, *rest]
 
 
 @fault("ROTATE-8")
 class turns_are_removed_before_the_summary(Compactor):
     def summarise(self, live: Live, old: Sequence[Message]) -> Message:
-        self.app.store.clear(live.id)
+        self.store.clear(live.id)
         return super().summarise(live, old)
 
 
@@ -150,9 +151,9 @@ class compaction_drops_a_concurrent_turn(Compactor):
 @fault("ROTATE-9")
 class compaction_summarises_a_stale_copy(Compactor):
     def compact(self, live: Live) -> None:
-        summary = self.summarise(live, self.context(live.messages))
-        self.apply(self.app.sessions.refresh(live), summary, [])
-        self.app.sessions.refresh(live)
+        summary = self.summarise(live, live.messages)
+        self.apply(self.sessions.refresh(live), summary, [])
+        self.sessions.refresh(live)
 
 
 @fault("ROTATE-10", compaction="in_place")
@@ -165,12 +166,12 @@ class history_declared_full(Adapter):
     pass
 
 
-@fault("ROTATE-10", compaction="rotate", history="full")
+@fault("ROTATE-10", also=IN_PLACE, compaction="rotate", history="full")
 class in_place_declared_as_rotation(compacts_in_place):
     pass
 
 
-@fault("ROTATE-10", compaction="in_place")
+@fault("ROTATE-10", also=IN_PLACE, compaction="in_place")
 class full_history_declared_as_context(compacts_in_place):
     pass
 
@@ -185,10 +186,10 @@ class live_context_keeps_the_summarised_turns(Sessions):
 @fault("ROTATE-9")
 class overtaken_compaction_still_applies(Compactor):
     def compact(self, live: Live) -> None:
-        old = self.context(self.app.sessions.history(live))
+        old = self.sessions.context(live)
         summary = self.summarise(live, old)
-        self.apply(live, summary, self.context(self.app.sessions.history(live))[len(old) :])
-        self.app.sessions.refresh(live)
+        self.apply(live, summary, self.sessions.context(live)[len(old) :])
+        self.sessions.refresh(live)
 
 
 @fault("ROTATE-1")
@@ -212,5 +213,5 @@ class resume_sends_the_predecessor_too(Turns):
     def context(self, live: Live) -> list[Message]:
         context = super().context(live)
         self.seen.add(live.id)
-        unseen = [each for each in self.app.store.records(successor=live.id) if each.id not in self.seen]
-        return [*(message for each in unseen for message in self.app.store.messages(each.id)[:2]), *context]
+        unseen = [each for each in self.sessions.store.records(successor=live.id) if each.id not in self.seen]
+        return [*(message for each in unseen for message in self.sessions.store.messages(each.id)[:2]), *context]
