@@ -17,17 +17,23 @@ class Mutant:
     """The requirements that it must fail."""
     seen_in: tuple[str, ...] = ()
     """Public reports of its mechanism, as `project#number`."""
+    spares: tuple[str, ...] = ()
+    """Requirements that it must still pass, because the blame lies elsewhere."""
 
 
 FAULTS: dict[str, Mutant] = {}
 VARIANTS: dict[str, Mutant] = {}
 
 
-def fault(breaks: str, seen_in: str = "", also: tuple[type, ...] = (), **traits: Any) -> Callable[[Part], Part]:
+def fault(
+    breaks: str, seen_in: str = "", also: tuple[type, ...] = (), spares: str = "", **traits: Any
+) -> Callable[[Part], Part]:
     """`also` are further parts that the fault replaces, and `traits` what it declares differently."""
 
     def register(part: Part) -> Part:
-        FAULTS[part.__name__] = Mutant((part, *also), traits, (), tuple(breaks.split()), tuple(seen_in.split()))
+        FAULTS[part.__name__] = Mutant(
+            (part, *also), traits, (), tuple(breaks.split()), tuple(seen_in.split()), tuple(spares.split())
+        )
         return part
 
     return register

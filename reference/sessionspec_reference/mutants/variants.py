@@ -4,16 +4,21 @@ import contextlib
 import fcntl
 import threading
 import time
+import uuid
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TextIO
+from typing import Any, TextIO
+
+import sqlalchemy as sa
 
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.binding import Binding
 from sessionspec_reference.compaction import Compactor
+from sessionspec_reference.database import Database
 from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.model import Answer, Model
 from sessionspec_reference.mutants.registry import variant
+from sessionspec_reference.mutants.transcripts import folded, split_at_the_last_prompt, without_tools
 from sessionspec_reference.records import Json, Live, Message, Record, Refused, new_id
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
@@ -305,3 +310,99 @@ class locks_a_session_at_open(Adapter):
         except OSError:
             raise Refused("another process has the session open") from None
         return super().opened(live)
+
+
+class _RotatesToAUuid(Compactor):
+    def successor(self, record: Record) -> Record:
+        return replace(record, id=self.sessions.next_id())
+
+
+@variant(also=(_RotatesToAUuid,))
+class accepts_only_uuids(Sessions):
+    def next_id(self) -> str:
+        return str(uuid.uuid4())
+
+    def require_unused(self, record: Record) -> None:
+        try:
+            uuid.UUID(record.id)
+        except ValueError:
+            raise Refused(f"the id {record.id!r} is not a UUID") from None
+        super().require_unused(record)
+
+
+@variant()
+class refuses_a_nul(Turns):
+    def take(self, live: Live, prompt: Message) -> str:
+        if "\0" in prompt.text:
+            raise Refused("a prompt cannot hold a NUL")
+        return super().take(live, prompt)
+
+
+_changes = sa.Table(
+    "changes",
+    sa.MetaData(),
+    sa.Column("at", sa.Double, index=True),
+    sa.Column("id", sa.Text),
+    sa.Column("before", sa.JSON),
+)
+
+
+class _HasATableOfChanges(Database):
+    def create_tables(self, connection: sa.Connection) -> None:
+        super().create_tables(connection)
+        _changes.create(connection)
+
+
+@variant(also=(_HasATableOfChanges,), settle=0.35)
+class list_lags(Store):
+    """In every process, it shows the sessions as they were 300 ms ago."""
+
+    def insert(self, record: Record) -> None:
+        self.note(record.id)
+        super().insert(record)
+
+    def update(self, id: str, /, **values: Any) -> None:
+        self.note(id)
+        super().update(id, **values)
+
+    def remove(self, id: str) -> None:
+        self.note(id)
+        super().remove(id)
+
+    def note(self, id: str) -> None:
+        before = self.record(id)
+        self.db.change(_changes.insert(), {"at": time.time(), "id": id, "before": before and vars(before)})
+
+    def page(self, scope: str, after: tuple[float, str] | None, size: int) -> list[Record]:
+        recent = _changes.select().where(_changes.c.at > time.time() - 0.3).order_by(_changes.c.at.desc())
+        with self.snapshot():
+            then: dict[str, Record | None] = {record.id: record for record in self.records(scope=scope)}
+            then |= {change.id: change.before and Record(**change.before) for change in self.db.rows(recent)}
+        listed = {(it.updated, it.id): it for it in then.values() if it and it.scope == scope and not it.successor}
+        return [listed[place] for place in sorted(listed, reverse=True) if not after or place < after][:size]
+
+
+@variant(existence="get_or_create", listed="create")
+class open_creates_what_it_misses(Adapter):
+    def open(self, **address: str) -> Json:
+        if "id" in address:
+            with contextlib.suppress(Refused):
+                self.sessions.create(Record(address["id"]))
+        return super().open(**address)
+
+
+@variant(tool_history="dropped")
+class drops_tool_calls_after_each_turn(Sessions):
+    def refresh(self, live: Live) -> Live:
+        with self.store.snapshot():
+            held = super().refresh(live).messages
+            ended = max((at for at, each in enumerate(held) if each.role == "assistant" and not each.call), default=0)
+            live.messages = without_tools(held[:ended]) + held[ended:]
+        return live
+
+
+@variant(tool_history="dropped")
+class folds_earlier_turns_into_a_system_message(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return folded(earlier) + running

@@ -1,9 +1,12 @@
 """Faults in RESET, DELETE and FORK."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sessionspec_reference.adapter import Adapter
+from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.mutants.registry import fault
+from sessionspec_reference.mutants.transcripts import with_replies_cut
 from sessionspec_reference.mutants.variants import opens_any_id
 from sessionspec_reference.records import Json, Live, Message, Record, Refused, new_id
 from sessionspec_reference.sessions import Sessions
@@ -142,3 +145,36 @@ class open_finds_the_deleted(_RemembersTheDeleted):
 @fault("DELETE-1", also=(messages_outlive_their_session,), existence="implicit", listed="first_turn")
 class deleted_id_opens_with_its_old_content(opens_any_id):
     pass
+
+
+@fault("FORK-1")
+class fork_cuts_replies(Sessions):
+    def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
+        return super().create(wanted, with_replies_cut(transcript) if wanted.parent else transcript)
+
+
+@fault("FORK-3")
+class fork_names_a_parent_that_does_not_exist(Sessions):
+    def fork(self, live: Live) -> Live:
+        fork = super().fork(live)
+        self.store.update(fork.id, parent=new_id())
+        return self.refresh(fork)
+
+
+@fault("FORK-3")
+class fork_of_a_fork_names_its_grandparent(Sessions):
+    def fork(self, live: Live) -> Live:
+        fork = super().fork(live)
+        self.store.update(fork.id, parent=live.record.parent or live.id)
+        return self.refresh(fork)
+
+
+@fault("FORK-3")
+class child_names_a_wrong_parent(Messaging):
+    """One that exists: another session, or else itself."""
+
+    def spawn(self, parent: Live, key: str | None, persistent: bool) -> Live:
+        child = super().spawn(parent, key, persistent)
+        others = (each.id for each in self.store.records(successor=None) if each.id != child.record.parent)
+        self.store.update(child.id, parent=next(others))
+        return self.sessions.refresh(child)

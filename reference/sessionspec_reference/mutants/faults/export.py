@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.mutants.registry import fault
+from sessionspec_reference.mutants.transcripts import with_replies_cut
 from sessionspec_reference.records import Json, Live, Message, Record, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
@@ -182,3 +183,30 @@ class export_cuts_long_messages(Transfer):
 class json_export_is_not_closed(Transfer):
     def as_json(self, live: Live, transcript: Sequence[Message]) -> str:
         return super().as_json(live, transcript).removesuffix("}")
+
+
+@fault("EXPORT-6")
+class markdown_export_cuts_replies(Transfer):
+    def as_markdown(self, live: Live, transcript: Sequence[Message]) -> str:
+        return super().as_markdown(live, with_replies_cut(transcript))
+
+
+@fault("EXPORT-6")
+class json_export_cuts_replies(Transfer):
+    def as_json(self, live: Live, transcript: Sequence[Message]) -> str:
+        return super().as_json(live, with_replies_cut(transcript))
+
+
+@fault("EXPORT-6")
+class export_holds_a_turn_of_another_session(Transfer):
+    def as_markdown(self, live: Live, transcript: Sequence[Message]) -> str:
+        store = self.sessions.store
+        others = (store.messages(each.id) for each in store.page(live.record.scope, None, 10) if each.id != live.id)
+        return super().as_markdown(live, [*transcript, *next(filter(None, others), [])[-2:]])
+
+
+@fault("EXPORT-7")
+class import_cuts_replies(Transfer):
+    def parse(self, data: str, scope: str) -> tuple[Record, list[Message]]:
+        record, transcript = super().parse(data, scope)
+        return record, with_replies_cut(transcript)

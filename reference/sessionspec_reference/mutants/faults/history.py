@@ -7,6 +7,7 @@ from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
+from sessionspec_reference.mutants.transcripts import folded, split_at_the_last_prompt
 from sessionspec_reference.mutants.variants import sends_a_window
 from sessionspec_reference.records import Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
@@ -69,13 +70,13 @@ class reader_splits_at_line_separators(Store):
         return super().decode(seq, body.replace("\\u2028", "\u2028").splitlines()[0])
 
 
-@fault("HISTORY-4")
+@fault("HISTORY-4", spares="FORK-1 EXPORT-7")
 class text_ends_at_a_nul(Store):
     def encode(self, message: Message) -> str:
         return super().encode(replace(message, text=message.text.partition("\0")[0]))
 
 
-@fault("HISTORY-4")
+@fault("HISTORY-4", spares="FORK-1 EXPORT-7")
 class line_ends_are_normalised(Store):
     def encode(self, message: Message) -> str:
         return super().encode(replace(message, text=message.text.replace("\r\n", "\n")))
@@ -172,3 +173,68 @@ class history_swaps_the_roles(Adapter):
 class model_gets_only_the_start_of_each_turn(Turns):
     def context(self, live: Live) -> list[Message]:
         return [replace(message, text=message.text[:200]) for message in super().context(live)]
+
+
+@fault("HISTORY-4", spares="FORK-1 EXPORT-7")
+class line_separator_becomes_a_line_break(Store):
+    def encode(self, message: Message) -> str:
+        return super().encode(replace(message, text=message.text.replace("\u2028", "\n")))
+
+
+@fault("HISTORY-3", tool_history="dropped")
+class earlier_turns_are_folded_in_reverse(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return folded(earlier[::-1]) + running
+
+
+@fault("HISTORY-3")
+class earlier_turns_are_sent_in_reverse(Turns):
+    """Each turn is in order within itself."""
+
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        backwards: list[Message] = []
+        while earlier:
+            earlier, turn = split_at_the_last_prompt(earlier)
+            backwards += turn
+        return backwards + running
+
+
+@fault("HISTORY-3")
+class earlier_turns_are_repeated_in_a_system_message(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return folded(earlier) + earlier + running
+
+
+@fault("HISTORY-3")
+class tool_result_is_sent_without_earlier_turns(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return running if running and running[-1].role == "tool" else earlier + running
+
+
+@fault("HISTORY-3")
+class retry_is_sent_without_earlier_turns(Turns):
+    def ask(self, live: Live, *unstored: Message) -> Answer:
+        try:
+            return self.model.chat([*self.context(live), *unstored])
+        except ModelError as error:
+            self.recover(live, error)
+            context = [*self.context(live), *unstored]
+            return self.model.chat(context if error.overflow else split_at_the_last_prompt(context)[1])
+
+
+@fault("HISTORY-1")
+class prompt_like_any_earlier_one_is_dropped(Sessions):
+    compared = slice(None)
+
+    def append(self, live: Live, *new: Message) -> None:
+        known = [each.text for each in self.store.messages(self.current(live).id) if each.role == "user"][self.compared]
+        super().append(live, *(each for each in new if each.role != "user" or each.text not in known))
+
+
+@fault("HISTORY-1")
+class prompt_like_the_last_one_is_dropped(prompt_like_any_earlier_one_is_dropped):
+    compared = slice(-1, None)

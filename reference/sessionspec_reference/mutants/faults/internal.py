@@ -6,6 +6,7 @@ from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.messaging import ANNOUNCE_PROMPT, Messaging
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
+from sessionspec_reference.mutants.transcripts import split_at_the_last_prompt
 from sessionspec_reference.records import Delivery, Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.tables import sessions
@@ -219,3 +220,34 @@ class control_prompt_is_shown_but_not_replayed(Turns):
 class ping_pong_is_only_hidden(Adapter):
     def history(self, handle: Live) -> Json:
         return {"messages": [message for message in super().history(handle)["messages"] if not message["internal"]]}
+
+
+@fault("INTERNAL-1")
+class announce_prompt_that_quotes_a_reply_is_stored(Messaging):
+    def announce(self, delivery: Delivery) -> str:
+        recipient = self.sessions.open(delivery.recipient)
+        for last in self.sessions.history(recipient)[-1:]:
+            if recipient.record.persistent and last.role == "assistant":
+                self.sessions.append(recipient, Message("user", f"{ANNOUNCE_PROMPT.text} You said: {last.text}"))
+        return super().announce(delivery)
+
+
+@fault("INTERNAL-2")
+class control_prompt_that_quotes_the_user_is_unmarked(Turns):
+    def finish(self, live: Live, answer: Answer) -> None:
+        super().finish(live, answer)
+        if answer.cut_short:
+            _, (prompt, *_) = split_at_the_last_prompt(live.messages)
+            self.run(live, Message("user", f"Continue your answer to: {prompt.text}"))
+
+
+@fault("INTERNAL-9")
+class prompts_are_marked_internal(Adapter):
+    def shown(self, message: Message) -> Json:
+        return {**super().shown(message), "internal": bool(message.origin) or message.role == "user"}
+
+
+@fault("INTERNAL-9")
+class replies_are_marked_internal(Adapter):
+    def shown(self, message: Message) -> Json:
+        return {**super().shown(message), "internal": bool(message.origin) or message.role == "assistant"}

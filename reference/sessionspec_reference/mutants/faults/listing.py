@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.mutants.registry import fault
@@ -132,3 +133,41 @@ class get_makes_up_a_record(Adapter):
             return super().get(**address)
         except NotFound:
             return self.described(Record(address.get("id", "")))
+
+
+@fault("LIST-6")
+class key_is_reported_wrongly(Adapter):
+    def described(self, record: Record) -> Json:
+        return super().described(replace(record, key=record.key and f"agent:{record.key}"))
+
+
+@fault("LIST-6")
+class open_answers_with_a_wrong_id(Adapter):
+    def open(self, **address: str) -> Json:
+        opened = super().open(**address)
+        return {**opened, "id": opened["handle"].record.epoch}
+
+
+@fault("LIST-6")
+class release_answers_with_a_wrong_id(Adapter):
+    def release(self, handle: Live) -> Json:
+        return {**super().release(handle), "id": handle.record.epoch}
+
+
+@fault("LIST-6")
+class plain_session_names_a_parent(Adapter):
+    def described(self, record: Record) -> Json:
+        return super().described(replace(record, parent=record.parent or record.id))
+
+
+@fault("LIST-7")
+class updated_never_moves(Store):
+    def update(self, id: str, /, **values: Any) -> None:
+        if rest := {name: value for name, value in values.items() if name != "updated"}:
+            super().update(id, **rest)
+
+
+@fault("LIST-7")
+class updated_is_in_milliseconds(Adapter):
+    def described(self, record: Record) -> Json:
+        return super().described(replace(record, updated=record.updated * 1000))

@@ -1,6 +1,7 @@
 """Faults in ROTATE."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.compaction import Compactor
 from sessionspec_reference.database import Database
-from sessionspec_reference.model import Answer, ModelError
+from sessionspec_reference.model import Answer, Model, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.variants import IN_PLACE, compacts_in_place
 from sessionspec_reference.records import Json, Live, Message, Record, new_id
@@ -215,3 +216,30 @@ class resume_sends_the_predecessor_too(Turns):
         self.seen.add(live.id)
         unseen = [each for each in self.sessions.store.records(successor=live.id) if each.id not in self.seen]
         return [*(message for each in unseen for message in self.sessions.store.messages(each.id)[:2]), *context]
+
+
+@fault("ROTATE-1")
+class every_second_compaction_crashes(Compactor):
+    """Each session has its own count."""
+
+    tries: Counter[str] = Counter()
+
+    def summarise(self, live: Live, old: Sequence[Message]) -> Message:
+        self.tries[live.record.epoch] += 1
+        if self.tries[live.record.epoch] % 2 == 0:
+            raise RuntimeError("the summariser was not reset")
+        return super().summarise(live, old)
+
+
+@fault("ROTATE-2 ROTATE-11")
+class overflow_compaction_crashes(Turns):
+    def recover(self, live: Live, error: ModelError) -> None:
+        if error.overflow:
+            raise RuntimeError("there is no summariser")
+        super().recover(live, error)
+
+
+@fault("ROTATE-11", triggers=["overflow", "usage"])
+class usage_trigger_is_ignored(Model):
+    def chat(self, context: Sequence[Message], model: str = "chat") -> Answer:
+        return replace(super().chat(context, model), nearly_full=False)

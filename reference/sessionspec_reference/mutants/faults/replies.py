@@ -1,0 +1,71 @@
+"""Faults that harm only the text of replies."""
+
+from dataclasses import replace
+
+from sessionspec_reference.adapter import Adapter
+from sessionspec_reference.model import Answer
+from sessionspec_reference.mutants.registry import fault
+from sessionspec_reference.mutants.transcripts import with_replies_cut
+from sessionspec_reference.records import Json, Live, Message
+from sessionspec_reference.turns import Turns
+
+
+class _AltersTheStoredReply(Turns):
+    """The caller still gets the reply whole."""
+
+    def altered(self, text: str) -> str:
+        raise NotImplementedError
+
+    def finish(self, live: Live, answer: Answer) -> None:
+        super().finish(live, replace(answer, message=replace(answer.message, text=self.altered(answer.message.text))))
+
+
+@fault("HISTORY-1")
+class stored_reply_is_cut_to_12_characters(_AltersTheStoredReply):
+    def altered(self, text: str) -> str:
+        return text[:12]
+
+
+@fault("HISTORY-1")
+class reply_loses_its_last_line(_AltersTheStoredReply):
+    def altered(self, text: str) -> str:
+        return text.rstrip().rsplit("\n", 1)[0]
+
+
+@fault("HISTORY-1")
+class reply_loses_its_line_breaks(_AltersTheStoredReply):
+    def altered(self, text: str) -> str:
+        return text.replace("\n", " ")
+
+
+@fault("HISTORY-1")
+class last_chunk_is_stored_twice(_AltersTheStoredReply):
+    def altered(self, text: str) -> str:
+        return text + text[-6:]
+
+
+@fault("HISTORY-4")
+class long_reply_is_cut(_AltersTheStoredReply):
+    def altered(self, text: str) -> str:
+        return text[:65_535]
+
+
+@fault("HISTORY-4")
+class reply_ends_at_a_nul(_AltersTheStoredReply):
+    def altered(self, text: str) -> str:
+        return text.partition("\0")[0]
+
+
+@fault("HISTORY-1")
+class returned_reply_is_cut(Adapter):
+    """The stored one is whole."""
+
+    def turn(self, handle: Live, text: str) -> Json:
+        result = super().turn(handle, text)
+        return {**result, "reply": result["reply"][:200]}
+
+
+@fault("HISTORY-3")
+class model_gets_replies_cut(Turns):
+    def context(self, live: Live) -> list[Message]:
+        return with_replies_cut(super().context(live))

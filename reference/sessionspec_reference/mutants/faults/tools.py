@@ -1,0 +1,65 @@
+"""Faults in what is kept of tool calls and their results."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sessionspec_reference.adapter import Adapter
+from sessionspec_reference.model import Answer
+from sessionspec_reference.mutants.registry import fault
+from sessionspec_reference.mutants.transcripts import split_at_the_last_prompt, without_tools
+from sessionspec_reference.mutants.variants import drops_tool_calls_after_each_turn
+from sessionspec_reference.records import Live, Message, Record
+from sessionspec_reference.sessions import Sessions
+from sessionspec_reference.transfer import Transfer
+from sessionspec_reference.turns import Turns
+
+
+@fault("HISTORY-9")
+class tool_calls_are_erased_after_each_turn(drops_tool_calls_after_each_turn):
+    pass
+
+
+@fault("HISTORY-9", tool_history="dropped")
+class tool_history_declared_dropped(Adapter):
+    pass
+
+
+@fault("HISTORY-9")
+class earlier_tool_results_are_emptied(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return [replace(each, text="") if each.role == "tool" else each for each in earlier] + running
+
+
+@fault("HISTORY-9")
+class earlier_tool_arguments_are_emptied(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return [*map(self.emptied, earlier), *running]
+
+    def emptied(self, message: Message) -> Message:
+        call = message.call
+        return replace(message, call=call and {**call, "function": {**call["function"], "arguments": "{}"}})
+
+
+@fault("HISTORY-9")
+class tool_call_is_stored_twice(Turns):
+    """With its result: once as it is made, and again as the turn ends."""
+
+    def finish(self, live: Live, answer: Answer) -> None:
+        _, running = split_at_the_last_prompt(live.messages)
+        self.sessions.append(live, *(each for each in running if each.call))
+        super().finish(live, answer)
+
+
+@fault("HISTORY-9")
+class fork_drops_tool_calls(Sessions):
+    def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
+        return super().create(wanted, without_tools(transcript) if wanted.parent else transcript)
+
+
+@fault("HISTORY-9")
+class import_drops_tool_calls(Transfer):
+    def parse(self, data: str, scope: str) -> tuple[Record, list[Message]]:
+        record, transcript = super().parse(data, scope)
+        return record, without_tools(transcript)
