@@ -49,6 +49,9 @@ class SelfTest:
 
     def problems(self) -> list[str]:
         found = [f"{name} escaped {id} ({verdict})" for name, id, verdict in self._cells() if verdict != "fail"]
+        for name in self._faults:
+            blamed = (each.id for each in self._reports[name][0].requirements if each.verdict != "pass")
+            found += [f"{name} does not pass {id}, which it spares" for id in blamed if id in FAULTS[name].spares]
         for name in self._variants:
             for report in self._reports[name]:
                 for requirement in report.having("error", "fail", "not_exercised"):
