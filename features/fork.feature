@@ -47,6 +47,7 @@ Feature: FORK: one past, two futures
       Given an old session "A"
       When "A" is forked as "B"
       Then "B" holds its conversation
+      And "B" stays compacted
 
   @FORK-2 @must @needs.fork @needs.history|model
   Rule: A fork and its parent stay isolated

@@ -122,6 +122,7 @@ Feature: ROTATE: rotation reaches every reader
     @since.1.1
     Scenario: An old fork still names its parent
       Given an old session "A"
+      When "A" is compacted
       Then "A" keeps its title, actor and lineage
 
   @ROTATE-5 @must @needs.background @needs.autocompact

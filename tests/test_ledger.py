@@ -155,6 +155,7 @@ def chat():
         "title_in_system": Message("system", u1.text[:15]),
         "recalled": Message("system", theirs.text),
         "r1_stutters": Message("assistant", r1.text + r1.text.splitlines()[-1]),
+        "r1_and_its_end": Message("assistant", r1.text + r1.text[-5:]),
         "r1_on_one_line": Message("assistant", " ".join(r1.text.split())),
         "u1_as_tool": Message("tool", u1.text),
     }
@@ -186,6 +187,7 @@ def test_a_legitimate_view_is_accepted(chat, view):
         ("u1 r1 merged r2", "doubled", "holds turn 2 of A twice"),
         ("in_system u1 r1 u2 r2", "doubled", "holds turn 1 of A twice"),
         ("u1 r1_stutters u2 r2", "doubled", "holds the reply to turn 1 of A twice"),
+        ("u1 r1_and_its_end u2 r2", "doubled", "holds the reply to turn 1 of A twice"),
         ("reversed_in_system", "misplaced", "has turn 1 of A after turn 2 of A"),
         ("r1 u1 u2 r2", "misplaced", "has turn 1 of A after its reply"),
         ("u1_as_tool r1 u2 r2", "misplaced", "gives turn 1 of A the role 'tool'"),

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from sessionspec.checks.conversation import dropped_from
 from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, Pending, require_no_return, run
 from sessionspec.driver.session import Handle, Session
@@ -63,7 +62,7 @@ def _reached_the_model(world: World, session: Session, since: int) -> bool:
     summaries = note_summaries(world, session, since)
     for request in reversed(world.trace.requests(since)):
         if not request.side and (carried := [summary for summary in summaries if summary in request.markers]):
-            world.observe("use summary", session, summary=carried[-1], markers=dropped_from(session, request))
+            world.observe("use summary", session, summary=carried[-1], markers=session.left_out_of(request.messages))
             return True
     return False
 

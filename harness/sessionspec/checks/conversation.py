@@ -11,7 +11,6 @@ from sessionspec.errors import Doubled, Leaked, Lost, Misreported, NeverStored, 
 from sessionspec.ledger.comparison import View, describe
 from sessionspec.ledger.markers import Kind, kind_of
 from sessionspec.ledger.records import label, markers_of
-from sessionspec.model.script import Request
 from sessionspec.vocabulary import check, claim
 
 READABLE = "history|model"
@@ -86,10 +85,6 @@ def stays_compacted(world: World, session: Session) -> None:
     watch(world, session, _summary_in_request)
 
 
-def dropped_from(session: Session, request: Request) -> frozenset[str]:
-    return (session.compacted & session.markers) - views.markers_in(request.messages)
-
-
 def _before_the_cut(session: Session) -> frozenset[str]:
     """The last turn that a summary covers may be kept as well, and a retry may go without it."""
     covered = [turn for turn in session.turns if not session.compacted.isdisjoint(turn.markers)]
@@ -102,11 +97,11 @@ def _summary_in_request(world: World, session: Session) -> None:
     request, view = session.requests[-1][1], f"the next model request of {session.name}"
     sides = ["a summary, then later turns"], describe(world.ledger, request.messages)
     if session.summary not in request.markers:
+        if session.is_copy and session.summary == world.ledger[str(session.source)].summary:
+            return  # a copy may be made of the whole history
         raise Lost(f"{view} lacks its summary", *sides)
     if sum(session.summary in message.found.direct for message in request.messages) > 1:
         raise Doubled(f"{view} has its summary twice", *sides)
-    if session.dropped is None:
-        world.observe("use summary", session, summary=session.summary, markers=dropped_from(session, request))
     if not session.dropped:
         raise Leaked(f"{view} has its summary, and still all that it stands for", *sides)
     replaced = {marker for marker in session.compacted if kind_of(marker) == Kind.SUMMARY} - {session.summary}

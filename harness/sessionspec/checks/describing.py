@@ -83,9 +83,14 @@ def _require_true(world: World, session: Session, view: str, info: Json) -> None
     _require_all({view: info["id"]}, [session.id], f"the id of {session.name} is {session.id}")
     if session.source is None:
         _require_all({view: info.get("parent")}, [None, *session.former_ids], f"{session.name} has no parent")
-    # A key may be shown in a canonical form, such as with a prefix.
-    if session.key and session.key.lower() not in str(info.get("key", session.key)).lower():
-        raise Misreported(f"the key of {session.name} is {session.key}, but {view} shows {info['key']}")
+    key = info.get("key", session.key)
+    # A key may be shown in a canonical form, if that leads to the session too.
+    if (
+        session.key
+        and key != session.key
+        and not (key and world.can("get") and (ask(world, "get", key=key) or {}).get("id") == session.id)
+    ):
+        raise Misreported(f"the key of {session.name} is {session.key}, but {view} shows {key}")
 
 
 @action('releasing "{session}" describes it truly', "release")

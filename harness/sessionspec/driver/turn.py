@@ -40,7 +40,12 @@ class PendingTurn(Pending):
     def outcome(self, outcome: Outcome, may: Ending, alone: bool) -> Outcome:
         """A turn that is not `alone` may share its reply with another."""
         requests = [request for request in self.requests if alone or self.turn.marker in request.prompt]
-        self.session.requests += [(self._ledger, request) for request in requests if alone]
+        session = self.session
+        for request in requests if alone else ():
+            session.requests.append((self._ledger, request))
+            if session.dropped is None and session.summary in request.markers:
+                left_out = session.left_out_of(request.messages)
+                self.world.observe("use summary", session, summary=session.summary, markers=left_out)
         quoted = frozenset(marker for each in requests for message in each.messages for marker in message.found.quoted)
         outcome = replace(outcome, answers=tuple(_answers(requests)), markers=quoted)
         replies, shown = [part for part in outcome.answers if part.marker], self.result.get("reply")

@@ -85,6 +85,11 @@ class _Comparison:
         forgotten = markers_of(record.forgotten)
         if not record.forgotten_summaries.isdisjoint(self.places):
             yield self.differs("leaked", "still holds a summary of the conversation that was ended")
+        ended_calls = {part.call: turn for turn in record.forgotten for part in turn.answers if part.call}
+        for part in (part for message in self.view.messages for part in message.parts if part.call in ended_calls):
+            yield self.differs(
+                "leaked", f"still holds a {part.type} of {ended_calls[part.call].label}, which was ended"
+            )
         # A system prompt may recall other sessions by design.
         for marker in (m for message in self.view.messages if message.role != "system" for m in message.found.all):
             if owners := self.owners.get(marker):
@@ -128,7 +133,7 @@ class _Comparison:
                 if not ((was_cut_off or self._is_whole(part, message)) and _fits_role(part, message)):
                     yield self._altered(turn, part, message)
                 seen[part.marker] += 1
-                if seen[part.marker] > repeats:
+                if seen[part.marker] > repeats or (repeats == 1 and part.stutters_in(message.text)):
                     yield self.differs("doubled", f"holds {name} twice, whole or in part")
                 if repeats > 1:
                     continue  # which of the equal prompts this is cannot be told

@@ -33,6 +33,11 @@ class Part:
         """Whitespace around it may be gone, a lone surrogate replaced, and a tool call given more arguments."""
         return all(piece in text for piece in self._pieces)
 
+    def stutters_in(self, text: str) -> bool:
+        """Whether its own end follows it once more, as when the last chunk of a stream is stored twice."""
+        after = text.partition(self.text)[2]
+        return any(self.text.endswith(after[:size]) for size in range(3, min(len(after), 80) + 1))
+
     @cached_property
     def _pieces(self) -> list[str]:
         return re.split("\n" if self.type is PartType.TOOL_CALL else "[\ud800-\udfff]", self.text.strip())

@@ -122,13 +122,17 @@ class Record:
         turns = self.turns
         return [turn for turn in turns if window and sum(other.ended >= turn.started for other in turns) > window]
 
+    def left_out_of(self, request: Iterable[Message]) -> frozenset[str]:
+        """The summarised markers whose own text a request to the model no longer has."""
+        return (self.compacted & self.markers).difference(*(message.found.direct for message in request))
+
     def copy(self, name: str, shown: Iterable[Message] | None = None) -> "Record":
         """What a fork or an import of it should hold. Odd text is inherited as its own history has `shown` it."""
         texts = {marker: message.text for message in shown or () for marker in message.found.direct}
         turns = (turn if shown is None else _as_stored(turn, texts.get(turn.marker)) for turn in self.turns)
         inherited = tuple(replace(turn, bound=False) for turn in turns)
         kept = Record(name, scope=self.scope, source=self.name, compacted=self.compacted, has_peers=self.has_peers)
-        return replace(kept, turns=inherited, is_copy=True)
+        return replace(kept, turns=inherited, summary=self.summary, dropped=self.dropped, is_copy=True)
 
 
 def _as_stored(turn: Turn, text: str | None) -> Turn:

@@ -47,7 +47,10 @@ def prompt(kind: Kind = Kind.USER, body: str = FILLER, *, odd: bool = False) -> 
 
 
 def reply(marker: str, odd_body: str | None = None) -> Part:
-    """Two paragraphs and a list, in words and lengths that differ from reply to reply."""
+    """Two paragraphs and a list, in words and lengths that differ from reply to reply.
+
+    It ends in a letter, which no export escapes, so that an export can be held to its last character.
+    """
     if odd_body:
         return Part(PartType.REPLY, f"{marker} {odd_body}", marker, odd=True)
     dice = random.Random(marker)
@@ -55,7 +58,7 @@ def reply(marker: str, odd_body: str | None = None) -> Part:
         f"{marker} {' '.join(dice.sample(_WORDS, dice.randint(5, 10)))}." for _ in range(dice.randint(4, 6))
     )
     listed = "\n".join(f"- {item}" for item in items)
-    return Part(PartType.REPLY, f"{first}\n\n{listed}\n\nCaf\u00e9 \u2713 {last}", marker)
+    return Part(PartType.REPLY, f"{first}\n\n{listed}\n\nCaf\u00e9 \u2713 {last.removesuffix('.')}", marker)
 
 
 @functools.cache

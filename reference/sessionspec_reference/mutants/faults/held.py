@@ -158,8 +158,9 @@ class retry_after_an_overflow_writes_after_a_reset(_AtTheRetryAfterAnOverflow):
 @fault("RESET-3")
 class compaction_writes_after_a_reset(Compactor):
     def summarise(self, live: Live, old: Sequence[Message]) -> Message:
+        epoch, is_manual = live.record.epoch, not _interrupts_a_turn(live)
         summary = super().summarise(live, old)
-        if not _interrupts_a_turn(live) and self.sessions.find(live.id).epoch != live.record.epoch:
+        if is_manual and self.sessions.find(live.id).epoch != epoch:
             self.store.append(live.id, [summary])
         return summary
 

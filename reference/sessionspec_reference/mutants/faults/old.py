@@ -92,7 +92,7 @@ class fork_of_an_old_session_lacks_the_summary(Sessions):
 class fork_of_an_old_session_gets_a_summarised_turn(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         if transcript and wanted.parent and _is_old(self.store, self.find(wanted.parent)):
-            summarised = self.store.messages(_predecessors(self.store, wanted.parent)[0].id)[-2:]
+            summarised = self.store.messages(_predecessors(self.store, wanted.parent)[0].id)[1:3]
             transcript = [transcript[0], *summarised, *transcript[1:]]
         return super().create(wanted, transcript)
 
