@@ -99,7 +99,7 @@ class Definer:
     def __call__(self, template: str, needs: str = "", reach: Reach = Reach.SESSIONS) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
             _STEPS[template] = Step(template, function, self.role, tuple(needs.split()), reach)
-            _match.cache_clear()
+            match.cache_clear()
             return function
 
         return register
@@ -113,9 +113,14 @@ def steps() -> list[Step]:
     return list(_STEPS.values())
 
 
+@functools.lru_cache(maxsize=4096)
 def match(sentence: str) -> tuple[Step, dict[str, str]] | None:
-    _load_shipped()
-    return _match(sentence)
+    """The step that is the whole sentence, with or without a closing full stop, and the words for its parameters."""
+    for text in (sentence, sentence.removesuffix(".")):
+        for step in steps():
+            if found := step.pattern.fullmatch(text):
+                return step, found.groupdict()
+    return None
 
 
 def lookup(sentence: str) -> tuple[Step, dict[str, str]]:
@@ -131,14 +136,6 @@ def perform(world: World, sentence: str) -> None:
 
 def steps_in(sentences: Iterable[str]) -> list[Step]:
     return [found[0] for sentence in sentences if (found := match(sentence))]
-
-
-@functools.lru_cache(maxsize=4096)
-def _match(sentence: str) -> tuple[Step, dict[str, str]] | None:
-    for step in _STEPS.values():
-        if found := step.pattern.fullmatch(sentence):
-            return step, found.groupdict()
-    return None
 
 
 @functools.cache

@@ -11,14 +11,6 @@ from sessionspec.reports.model import Outcome
 from sessionspec.vocabulary import PARAMETER, Step
 
 
-class Failure(AssertionError):
-    ROBOT_SUPPRESS_NAME = True
-
-
-class Skip(Exception):
-    ROBOT_SKIP_EXECUTION = True
-
-
 class Keywords:
     """`Library    sessionspec.Keywords`. Each test gets a world of its own."""
 
@@ -32,7 +24,7 @@ class Keywords:
     """By test id, for each test that has run a keyword."""
 
     def __init__(self) -> None:
-        self._steps = {_keyword_name(step): step for step in vocabulary.steps()}
+        self._steps = {name: step for step in vocabulary.steps() for name in _keyword_names(step)}
         self._world: World | None = None
         self._outcome = Outcome(verdict="pass")
 
@@ -51,6 +43,8 @@ class Keywords:
         return (self._steps[name].function.__doc__ or "") if name in self._steps else ""
 
     def run_keyword(self, name: str, args: list[Any]) -> None:
+        from robot.api import Failure, SkipExecution  # `import sessionspec` should not cost Robot's import
+
         step = self._steps[name]
         given = zip(PARAMETER.findall(step.template), map(str, args), strict=True)
         # Robot matches a keyword in any case, the words of a choice too.
@@ -65,7 +59,7 @@ class Keywords:
         if self._outcome.verdict in ("fail", "error"):
             raise Failure(self._outcome.message)
         if self._outcome.verdict != "pass":
-            raise Skip(self._outcome.message)
+            raise SkipExecution(self._outcome.message)
 
     def _end_test(self, test: Any, result: Any) -> None:
         if self._world:
@@ -74,8 +68,11 @@ class Keywords:
         self._world, self._outcome = None, Outcome(verdict="pass")
 
 
-def _keyword_name(step: Step) -> str:
+def _keyword_names(step: Step) -> list[str]:
+    """Without and with a closing full stop, unless the step ends in free text, which takes the full stop in."""
+
     def embed(parameter: re.Match[str]) -> str:
         return f"${{{parameter[1]}:{step.regex(parameter[1])}}}" if parameter[1] else "${plural:s?}"
 
-    return PARAMETER.sub(embed, step.template)
+    name = PARAMETER.sub(embed, step.template)
+    return [name] if name.endswith((".", "*}")) else [name, f"{name}."]
