@@ -16,10 +16,11 @@ def install(session: nox.Session, extras: str = "") -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """ruff on everything, and strict mypy on the source."""
+    """ruff on everything, strict mypy on the source, and the layers of its imports."""
     install(session, "dev")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
+    session.run("lint-imports", "--no-cache")
     session.run("mypy")
     # Every shipped adapter is a module named `adapter`, so mypy takes them one folder at a time.
     for folder in sorted({path.parent for path in Path("targets").glob("*/*.py")}):
@@ -92,7 +93,7 @@ def targets(session: nox.Session) -> None:
         session.error(f"not as their baselines say: {', '.join(failed)}")
     if not session.posargs:
         reports = [str(OUT / name) for name in names if not name.startswith(("reference", "example"))]
-        page = session.run("python", "-m", "sessionspec.reports.implementations", *reports, silent=True)
+        page = session.run("python", "scripts/implementations.py", *reports, silent=True)
         Path("docs/implementations.md").write_text(str(page), "utf-8")
 
 

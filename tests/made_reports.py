@@ -76,7 +76,7 @@ RED = {
 }
 EXCUSED = report(
     PASSING,
-    judged("LIST-1", "known", "not_exercised", known="Defect: it forgets.", may_go_unexercised=True),
+    judged("LIST-1", "known", check("not_exercised", "Scenario 1 [after a kill]"), known="Defect: it forgets."),
     judged("LIST-2", "fail", level="SHOULD"),
     judged("LIST-3", "not_exercised", known="Not exercised: it never compacts.", may_go_unexercised=True),
     judged("FORK-1", check("unsupported", lacks=["fork"], message="needs fork")),

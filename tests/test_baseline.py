@@ -8,6 +8,7 @@ from sessionspec.baseline.update import update
 from sessionspec.driver.driver import Profile
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import Declaration, Traits
+from sessionspec.reports import summary, webpage
 from sessionspec.reports.model import Check
 from sessionspec.requirements import Item, Requirement
 from sessionspec.runner import plan
@@ -34,14 +35,15 @@ class Project:
                 item = Item(engine, name, (id,), name, None, reach=Reach.SESSIONS, has_claims=engine == "behave")
                 self.catalogue.items.append(item)
 
-    def report(self, verdicts=None, capabilities=("list",), **settings):
-        """Every check that runs passes, but those in `verdicts`."""
+    def report(self, verdicts=None, capabilities=("list",), traits=None, **settings):
+        """Every check that runs passes, but those in `verdicts`. `fail:lost` is a failure of that kind."""
         run = Run(self.catalogue, resolve(str(self.folder)), Settings(**settings))
-        run.profile = Profile(Declaration("mine", "1", frozenset(capabilities), Traits()), False)
+        run.profile = Profile(Declaration("mine", "1", frozenset(capabilities), Traits(**traits or {})), False)
         for item in run.items:
             ended = {name: verdict for name, verdict in (verdicts or {}).items() if name.startswith(item.name)}
             for name, verdict in ({item.name: "pass"} | ended).items():
-                check = Check(engine=item.engine, name=name, verdict=verdict, message=f"{name}\nwent wrong")
+                verdict, _, kind = verdict.partition(":")
+                check = Check(engine=item.engine, name=name, verdict=verdict, kind=kind, message=f"{name}\nwent wrong")
                 run.results.checks.append((self.catalogue.items.index(item), item.requirements[0], check))
         return run.report()
 
@@ -123,8 +125,78 @@ def test_a_must_that_is_not_exercised_needs_an_entry(project):
     assert (entry.checks, entry.not_exercised) == (["three"], False)
 
 
+def test_an_entry_for_a_failure_does_not_excuse_its_not_being_exercised(project):
+    project.update({"three": "fail"})
+    assert project.report({"three": "not_exercised"}).exit_status == 2
+    project.update({"three": "not_exercised"})
+    assert project.report({"three": "not_exercised"}).exit_status == 0
+
+
+@pytest.mark.parametrize("verdict", ["not_exercised", "unsupported"])
+def test_a_listed_check_cannot_fall_silent_behind_others_that_pass(project, verdict):
+    project.update({"one": "fail"})
+    assert f"'one' is now {verdict.replace('_', ' ')}" in project.report({"one": verdict}).stale[0]
+    assert project.update({"one": verdict}) == {}
+
+
+def test_a_listed_check_that_fails_in_another_way_is_a_new_failure(project):
+    project.path.write_text(ONE)
+    assert project.report({"one": "fail:lost"}).exit_status == 0
+    assert project.update({"one": "fail:doubled"})["MY-1"].kinds == ["doubled"]
+    assert project.report({"one": "fail:doubled"}).exit_status == 0
+    worse = project.report({"one": "fail:lost"})
+    assert worse.conclusion == (1, "failed: MY-1")
+    for page in (summary.render(worse), webpage.render(worse)):
+        assert "a new kind of failure (lost), where the baseline lists doubled" in page and "Ours" not in page
+    assert project.update({"one": "fail:lost"})["MY-1"].kinds == ["lost"]
+
+
+def test_an_update_keeps_the_kinds_of_failures_that_it_did_not_see(project):
+    project.path.write_text(ONE.replace('"one"', '"one", "machine"'))
+    assert project.update({"one": "fail:lost"}, quick=True)["MY-1"].kinds == []
+    project.update({"one": "fail:lost", "machine": "fail:doubled"})
+    assert project.update({"one": "fail:lost"})["MY-1"].kinds == ["doubled", "lost"]
+
+
+DECLARED = {"existence": "explicit", "formats": ["a", "b"], "window": 3, "settle": 1.0}
+
+
+@pytest.mark.parametrize(
+    ("change", "stale"),
+    [
+        ({"triggers": []}, True),
+        ({"triggers": ["usage"]}, True),
+        ({"formats": ["a"]}, True),
+        ({"existence": "implicit"}, True),
+        ({"existence": None}, True),
+        ({"window": 30}, True),
+        ({"window": 1}, True),
+        ({"settle": 0.0}, True),
+        ({"tool_history": "dropped"}, True),
+        ({"settle": 2.0}, False),
+        ({"formats": ["b", "a", "c"]}, False),
+        ({"compaction": "rotate"}, False),
+    ],
+    ids=str,
+)
+def test_a_trait_cannot_silence_what_the_baseline_saw_run(project, change, stale):
+    project.update(traits=DECLARED)
+    problems = project.report(traits=DECLARED | change).stale
+    assert [f"traits.{next(iter(change))}" in problem for problem in problems] == [True] * stale
+    project.update(traits=DECLARED | change)
+    assert project.report(traits=DECLARED | change).exit_status == 0
+
+
+def test_a_new_window_is_noticed_only_by_a_baseline_that_records_traits(project):
+    project.path.write_text('capabilities = ["list"]')
+    assert project.report(traits={"window": 3, "triggers": []}).exit_status == 0
+    project.update()
+    assert project.report(traits={"window": 3}).exit_status == 1
+
+
 def test_an_update_keeps_reasons_and_each_comment_with_its_entry(project):
-    head = '# Ours.\nformat = 1\ncapabilities = ["list"] # no fork yet\n\n'
+    head = '# Ours.\nformat = 1\ntarget = "mine"\ncapabilities = ["list"] # no fork yet\n\n'
+    head += '[traits]\nresolution = 0.002 # of SQLite\ntriggers = ["overflow", "usage"]\n\n'
     first = '# About one.\n[known.my-1]\nreason = "Café" # ticket 7\nchecks = [\n    "one", # the old one\n]\n\n'
     second = '# About three.\n[known.MY-2]\nreason = "Fixed soon"\nchecks = ["three"]\n\n'
     third = '# About four.\n[known.MY-3]\nreason = "Later"\nchecks = ["four"]\n'
@@ -177,6 +249,7 @@ def test_a_rerun_line_shows_the_failure_that_the_run_showed(project):
         (ONE.replace("checks", "cheks"), "known.MY-1: unknown key 'cheks'. Did you mean 'checks'?"),
         (ONE.replace("Ours", " "), "known.MY-1.reason: every entry needs a reason"),
         (ONE + ONE.lower(), "differ only in case"),
+        ("traits.windw = 3", "unknown trait 'windw'. Did you mean 'window'?"),
         ('capabilities = ["lsit"]', "Did you mean 'list'?"),
         ("format = 1\n[known.MY-1\n", "line 2"),
     ],

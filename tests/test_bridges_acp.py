@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bridged import bridge, facility  # noqa: F401
+from bridged import bridge, resources  # noqa: F401
 from sessionspec.errors import Failed, NotFound, Refused, SetupError
 
 AGENT = Path(__file__).with_name("fake_acp_agent.py")

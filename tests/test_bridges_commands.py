@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from bridged import bridge, facility  # noqa: F401
+from bridged import bridge, resources  # noqa: F401
 from sessionspec.bridges.results import ProgramError, result_of
 from sessionspec.bridges.settings import Command
 from sessionspec.errors import Failed, NotFound, Refused, SetupError

@@ -53,7 +53,7 @@ def test_an_interrupted_install_is_begun_again_and_two_at_once_install_once(tmp_
     first.process.send_signal(signal.SIGTERM)
     assert first.finish().status == 130
     assert not install.is_installed(tiny)
-    (home / "debris").touch()
+    (home / "debris").mkdir(parents=True)  # as a killed install leaves
 
     # That the user's own Python already has the package is no reason to leave it out.
     both = [Running(tmp_path, "install", env={"PYTHONPATH": str(tmp_path / "users-own")}) for _ in range(2)]
@@ -105,3 +105,36 @@ def test_pins_hold_for_the_pinned_release_alone(tmp_path):
     pinned, loose = (target(tmp_path, f'pip = ["tiny"]\n{more}') for more in ('pip_pins = ["other==2"]', ""))
     assert install.folder(pinned) != install.folder(loose)
     assert install.folder(replace(pinned, version="0.9")) == install.folder(replace(loose, version="0.9"))
+
+
+@pytest.fixture
+def npm(tmp_path, monkeypatch):
+    """A target whose installer is the given script."""
+    monkeypatch.setenv("SESSIONSPEC_NODE", program(tmp_path / "node", "echo v22.10.0"))
+    return lambda script: program(tmp_path / "npm", script) and target(tmp_path, 'npm = ["tiny"]')
+
+
+def test_an_interrupted_install_leaves_no_folder(tmp_path, npm):
+    tiny = npm(f'mkdir "$TMPDIR/unpacked" half; touch "{tmp_path}/begun"; exec sleep 600')
+    running = Running(tmp_path, "install")
+    wait_until((tmp_path / "begun").exists)
+    running.process.terminate()
+    assert_nothing_left(running.finish())
+    assert not install.folder(tiny).exists()
+
+
+@pytest.mark.parametrize("lost", ["cache/releases/*/module.js", "interpreter"])
+def test_a_release_that_has_lost_a_file_is_installed_again(tmp_path, npm, lost):
+    tiny = npm(f'touch module.js "{tmp_path}/interpreter"; ln -s "{tmp_path}/interpreter" link')
+    install.install(tiny, print)
+    next(tmp_path.glob(lost)).unlink()
+    install.install(tiny, print)
+    assert list(tmp_path.glob(lost)) and install.is_installed(tiny)
+
+
+def test_a_release_can_be_installed_again_by_force(tmp_path, npm):
+    tiny = npm("echo sound > module.js")
+    install.install(tiny, print)
+    (install.folder(tiny) / "module.js").write_text("spoilt")
+    assert Running(tmp_path, "install", "--force").finish().status == 0
+    assert (install.folder(tiny) / "module.js").read_text() == "sound\n"

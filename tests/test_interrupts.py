@@ -124,8 +124,3 @@ def test_a_run_that_cannot_begin_leaves_no_earlier_green_report(tmp_path):
     (tmp_path / "sessionspec.toml").write_text("[adapter")
     ran = warm.sessionspec(tmp_path, *QUICK)
     assert (ran.status, ran.report) == (2, None)
-
-
-def test_a_run_refuses_cases_that_it_would_replace(tmp_path):
-    ran = warm.sessionspec(tmp_path, *QUICK, "--cases", "sessionspec-out/counterexamples")
-    assert (ran.status, "this run would replace sessionspec-out/counterexamples" in ran.stderr) == (2, True)

@@ -64,3 +64,13 @@ def test_isolate_leaves_only_loopback(tmp_path, prefix):
     assert seen["user"] == (0 if "--map-root-user" in prefix else 1000)
     assert ran.report["isolated"]
     assert "in a network namespace" in ran.stdout
+
+
+def test_a_run_says_when_it_cannot_be_isolated(tmp_path):
+    # With no ids of its own in its user namespace, a process may not make another.
+    prefix = ["unshare", "--user"]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
+        prefix = []
+    ran, _ = spy(tmp_path, {"adapter": ADAPTERS["preloaded"], "isolate": True}, prefix=prefix)
+    assert not ran.report["isolated"]
+    assert "Isolation is off" in ran.stdout

@@ -1,10 +1,12 @@
 import json
+import os
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
+from running import Ran, assert_nothing_left, bad_target, processes_of, wait_until
 from sessionspec.spec import catalogue
 
 TARGET = """\
@@ -119,3 +121,31 @@ def test_a_mistake_is_named_at_collection(project, target, args, message):
     project.write("sessionspec.toml", target)
     assert project.pytest("sessionspec.toml", f"--sessionspec-args={args}")[0] == 2
     assert message in project.printed and "Traceback" not in project.printed
+
+
+def test_a_target_file_runs_though_its_folder_is_named_too(project):
+    ended = project.pytest(".", "sessionspec.toml", "-k", "test_own or LIST-1", QUICK)
+    assert ended == (0, {"test_own": "pass", "LIST-1": "pass"}), project.printed
+
+
+def test_a_requirement_that_cannot_run_is_skipped_unless_it_was_named(project):
+    project.write("sessionspec.toml", f"slow = true\n{TARGET}")
+    filtered = project.pytest("sessionspec.toml", "-k", "LIST-1 or CRASH-1", "-W", "error", QUICK)
+    assert filtered == (0, {"LIST-1": "pass", "CRASH-1": "skip"}) and "counts as slow" in project.printed
+    named = project.pytest("sessionspec.toml::LIST-1", "sessionspec.toml::CRASH-1", QUICK)
+    assert named == (1, {"LIST-1": "pass", "CRASH-1": "failure"})
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_the_harness_ends_with_pytest(tmp_path, ending):
+    bad_target(tmp_path, "lingers", {"call": 600}, MARK=str(tmp_path / "mark"))
+    run = Ran(0, "", "", tmp_path, tmp_path / "tmp")
+    run.tmp.mkdir()
+    command = [sys.executable, "-m", "pytest", "sessionspec.toml::CREATE-1", QUICK]
+    with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, "TMPDIR": str(run.tmp)}) as process:
+        wait_until(lambda: (tmp_path / "mark").exists() or process.poll() is not None)
+        getattr(process, ending)()
+    try:
+        wait_until(lambda: not processes_of(run))
+    finally:
+        assert_nothing_left(run)

@@ -161,6 +161,28 @@ def test_report_json_is_not_there_unless_the_others_are(tmp_path, monkeypatch):
 
 def test_a_file_of_the_users_own_stops_the_run_before_it_starts(tmp_path):
     (tmp_path / "junit.xml").write_text("mine")
-    with pytest.raises(SetupError, match=r"junit\.xml was not written by sessionspec"), output_folder(tmp_path):
-        pass
+    with pytest.raises(SetupError, match=r"junit\.xml was not written by sessionspec"), output_folder(tmp_path) as out:
+        out.clear()
     assert (tmp_path / "junit.xml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("made", "note"),
+    [
+        (report(PASSING, isolate=True), "Isolation is off"),
+        (report(PASSING, slow=True), "counts as slow"),
+        (report(judged("LIST-1", "pass", "not_exercised")), "LIST-1 was not exercised in: Scenario 2"),
+    ],
+)
+def test_what_weakens_a_green_run_is_said_in_every_format(made, note, capsys):
+    terminal.show(terminal.plain_console(), made)
+    pages = [capsys.readouterr().out, *(form.render(made) for form in (summary, webpage, junit, badge))]
+    assert (made.exit_status, [note in page for page in pages]) == (0, [True] * 5)
+
+
+def test_a_targets_text_is_no_command_to_a_ci_runner(capsys):
+    said = "::error::one\n \xa0::add-mask::two\nthree ##[error]four ##vso[task.complete] in std::vector"
+    terminal.show(terminal.plain_console(), report(judged("LIST-1", check("fail", message=said)), version="\n::notice"))
+    printed = capsys.readouterr().out
+    assert not any(line.lstrip().startswith("::") for line in printed.splitlines())
+    assert "##[" not in printed and "##vso[" not in printed and "std::vector" in printed

@@ -1,17 +1,21 @@
+import runpy
 import subprocess
 import sys
 
 import pytest
 
 from made_reports import EXCUSED, PASSING, RED, judged, report, saved
+from running import ROOT
 from sessionspec import paths
 from sessionspec.errors import SetupError
-from sessionspec.reports.implementations import render
+
+SCRIPT = ROOT / "scripts/implementations.py"
+render = runpy.run_path(str(SCRIPT))["render"]
 
 
 def test_the_page_has_areas_versions_commands_and_findings(tmp_path):
     folders = saved(tmp_path / "a", EXCUSED), saved(tmp_path / "b", report(PASSING, version="1.1", seed=7))
-    command = [sys.executable, "-m", "sessionspec.reports.implementations", *folders]
+    command = [sys.executable, SCRIPT, *folders]
     page = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "| Target | CREATE | LIST | FORK |" in page
     assert "| store@1.1 | 1/1 | - | - |\n| store@1.2 | 1/1 | 0/2 | - |" in page

@@ -1,6 +1,7 @@
 """Reads the files that users keep, and says what is wrong with them in their own terms."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,14 +26,21 @@ class Table(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
+    @classmethod
+    def valid_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys_only(cls, data: Any) -> Any:
-        valid = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) else ():
-            if key not in valid:
-                raise ValueError(f"unknown key '{key}'. {did_you_mean(key, valid)}")
-        return data
+        return known_names("key", cls.valid_keys(), data) if isinstance(data, dict) else data
+
+
+def known_names(noun: str, valid: Sequence[str], names: Any) -> Any:
+    """A validator: `names`, if all are valid."""
+    for name in (name for name in names if name not in valid):
+        raise ValueError(f"unknown {noun} '{name}'. {did_you_mean(name, valid)}")
+    return names
 
 
 def read_text(path: Path) -> str:

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import NEEDS
-from sessionspec.text import did_you_mean
-from sessionspec.vocabulary import Reach
+from sessionspec.reports.model import Engine
+from sessionspec.text import did_you_mean, version_key
+from sessionspec.vocabulary import Reach, Step
 
 SPEC_VERSION = "1.1"
 AREAS = (
@@ -18,7 +19,6 @@ AREAS = (
 )
 ID = re.compile(r"[A-Z][A-Z0-9_]*(-[A-Z0-9_]+)*-\d+")
 
-Engine = Literal["behave", "robot", "hypothesis"]
 Level = Literal["MUST", "SHOULD"]
 
 
@@ -35,10 +35,6 @@ def resembles_shipped(area: str) -> bool:
 def in_order(id: str) -> tuple[int, str, int]:
     area, _, number = id.rpartition("-")
     return AREAS.index(area) if area in AREAS else len(AREAS), area, int(number)
-
-
-def version_key(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ class Item:
     reach: Reach = Reach.PROCESSES
     has_claims: bool = False
     group: str | None = None
-    """Items of one group are alternative triggers, which count as one check."""
+    """Items of one group are alternative triggers, of which a target needs to support only one."""
     expected_to_fail: bool = False
     since: str = "1.0"
 
@@ -114,3 +110,8 @@ class Tags:
                 f"{where}: a {what} needs one requirement id among its tags, such as MYAPP-1. It {has}.{hint}"
             )
         return self.ids[0]
+
+    def item(self, engine: Engine, id: str, name: str, where: str, body: Any, steps: Iterable[Step]) -> Item:
+        """The scenario or test that has these tags. It needs what they and its steps need."""
+        needs = frozenset(self.needs).union(*(step.needs for step in steps))
+        return Item(engine, name, (id,), where, body, needs, expected_to_fail=self.expected_to_fail, since=self.since)

@@ -1,17 +1,30 @@
 """Helpers for text that people read."""
 
 import difflib
+import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# A CI runner obeys `::error` at the start of a line, which wrapping can make of any word, and `##[error]` anywhere.
+_BEFORE_COMMAND = re.compile(r"(?<!\S)(?=::[A-Za-z])|(?<=##)(?=(vso)?\[)")
 
 
 def printable(text: str, limit: int | None = None) -> str:
-    """`text` with control characters and lone surrogates spelt out, cut to `limit`. Tabs and newlines stay."""
+    """`text` cut to `limit`, with control characters (not tabs or newlines), surrogates and CI commands escaped."""
     if limit is not None and len(text) > limit:
         text = f"{text[:limit]}... ({len(text):,} characters)"
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return _BEFORE_COMMAND.sub(r"\\", _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text))
+
+
+def map_texts(change: Callable[[str], str], value: Any) -> Any:
+    """`value` with every text in it changed, through all its lists and tables."""
+    if isinstance(value, list):
+        return [map_texts(change, each) for each in value]
+    if isinstance(value, dict):
+        return {change(key): map_texts(change, each) for key, each in value.items()}
+    return change(value) if isinstance(value, str) else value
 
 
 def did_you_mean(word: str, valid: Iterable[str]) -> str:
@@ -23,3 +36,11 @@ def did_you_mean(word: str, valid: Iterable[str]) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
+
+
+def version_key(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdigit()]

@@ -1,20 +1,24 @@
 """What a baseline holds, which failures it covers, and when it is stale."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import field_validator
+from pydantic import AfterValidator, field_validator
 
-from sessionspec.documents import Table, read_toml
-from sessionspec.protocol.declaration import CAPABILITIES
-from sessionspec.reports.model import Check, Judged
+from sessionspec.documents import Table, known_names, read_toml
+from sessionspec.protocol.declaration import CAPABILITIES, TRAITS
+from sessionspec.reports.model import Check, Judged, TargetRecord, scenario_of
 from sessionspec.text import did_you_mean
+
+_UPDATE = "run `sessionspec baseline`."
 
 
 class Known(Table):
     reason: str
     checks: list[str] = []
+    kinds: list[str] = []
     intermittent: bool = False
     not_exercised: bool = False
 
@@ -27,22 +31,45 @@ class Known(Table):
 
     def covers(self, check: Check) -> bool:
         """A race may show at any of the places from which its scenario is looked at."""
-        if self.intermittent:
-            return _scenario(check.name) in map(_scenario, self.checks)
-        return check.name in self.checks
+        same = scenario_of if self.intermittent else str
+        return same(check.name) in map(same, self.checks)
+
+    def applied_to(self, check: Check) -> Check:
+        """A failure becomes `known` if its check is listed, unless its kind is a new one."""
+        if check.verdict != "fail" or not self.covers(check):
+            return check
+        if check.kind and self.kinds and check.kind not in self.kinds:
+            new = f"a new kind of failure ({check.kind}), where the baseline lists {', '.join(self.kinds)}"
+            return Check.model_validate({**dict(check), "message": f"{new}: {check.message}"})
+        return check.model_copy(update={"verdict": "known"})
+
+    def has_lapsed(self, check: Check, requirement: Judged) -> bool:
+        """Whether a listed check has stopped showing its failure: it passes, or silently no longer runs."""
+        if check.verdict == "pass":  # a race or a generated sequence can miss a bug that is still there
+            return not self.intermittent and check.engine != "hypothesis"
+        hidden = check.verdict == "not_exercised" and requirement.verdict == "pass" and not self.intermittent
+        return hidden or check.verdict == "unsupported"
+
+    def outdated(self, requirement: Judged, names: Collection[str] | None) -> Iterator[str]:
+        """`names` are all the checks that the requirement has, where that is known."""
+        if not self.checks and not self.not_exercised:
+            yield f"it lists no checks, so it covers nothing. Remove it, or {_UPDATE}"
+        for name in (name for name in self.checks if names is not None and name not in names):
+            yield f"there is no check '{name}'. {did_you_mean(name, names or ())}"
+        for check in requirement.checks:
+            if check.name in self.checks and self.has_lapsed(check, requirement):
+                now = "now passes" if check.verdict == "pass" else f"is now {check.verdict.replace('_', ' ')}"
+                yield f"'{check.name}' {now}. Remove it, or {_UPDATE}"
+        if self.not_exercised and is_exercised(requirement) and not self.intermittent:
+            yield f"it is now exercised. Remove `not_exercised`, or {_UPDATE}"
 
 
 class Baseline(Table):
     format: Literal[1] = 1
-    capabilities: list[str] = []
+    target: str | None = None
+    capabilities: Annotated[list[str], AfterValidator(partial(known_names, "capability", CAPABILITIES))] = []
+    traits: Annotated[dict[str, Any], AfterValidator(partial(known_names, "trait", TRAITS))] | None = None
     known: dict[str, Known] = {}
-
-    @field_validator("capabilities")
-    @classmethod
-    def _exist(cls, capabilities: list[str]) -> list[str]:
-        for name in (name for name in capabilities if name not in CAPABILITIES):
-            raise ValueError(f"unknown capability '{name}'. {did_you_mean(name, CAPABILITIES)}")
-        return capabilities
 
     @field_validator("known")
     @classmethod
@@ -52,38 +79,28 @@ class Baseline(Table):
             raise ValueError("one id has two entries, which differ only in case")
         return upper
 
-    def dropped(self, declared: Collection[str]) -> Iterator[str]:
-        for capability in sorted(set(self.capabilities) - set(declared)):
-            yield (
-                f"capabilities: the adapter no longer declares '{capability}', so its checks no longer run. "
-                "If that is meant, run `sessionspec baseline`."
-            )
-
-    def outdated(self, requirement: Judged, names: Collection[str] | None) -> Iterator[str]:
-        """`names` are all the checks that the requirement has, where that is known."""
-        entry = self.known.get(requirement.id)
-        if entry is None:
-            return
-        if not entry.checks and not entry.not_exercised:
-            yield f"known.{requirement.id}: it lists no checks, so it covers nothing. Run `sessionspec baseline`."
-        for name in (name for name in entry.checks if names is not None and name not in names):
-            yield f"known.{requirement.id}: there is no check '{name}'. {did_you_mean(name, names or ())}"
-        for check in requirement.checks:
-            # That generated sequences missed a bug does not show that it is gone.
-            if (
-                check.verdict == "pass"
-                and entry.covers(check)
-                and not entry.intermittent
-                and check.engine != "hypothesis"
-            ):
-                yield f"known.{requirement.id}: '{check.name}' now passes. Remove it, or run `sessionspec baseline`."
-        exercised = any(check.verdict == "pass" and check.engine == "behave" for check in requirement.checks)
-        if entry.not_exercised and exercised and not entry.intermittent:
-            yield f"known.{requirement.id}: it is now exercised. Remove the entry, or run `sessionspec baseline`."
+    def silenced(self, target: TargetRecord) -> Iterator[str]:
+        """The changes in what the adapter declares that stop or weaken checks."""
+        advice = f"which silences checks. If that is meant, {_UPDATE}"
+        for name in sorted(set(self.capabilities) - set(target.capabilities)):
+            yield f"capabilities: the adapter no longer declares '{name}', {advice}"
+        for name, was in ((name, self.traits.get(name)) for name in TRAITS if self.traits is not None):
+            if _silences(name, was, now := target.traits.get(name)):
+                yield f"traits.{name}: it was {was or 'not set'} and is now {now or 'not set'}, {advice}"
 
 
-def _scenario(name: str) -> str:
-    return name.rpartition(" [")[0] if name.endswith("]") else name
+def _silences(trait: str, was: Any, now: Any) -> bool:
+    if not was:  # a new trait adds checks, but for those that are excuses
+        return bool(now) and (trait == "window" or (trait, now) in [("tool_history", "dropped"), ("binding", "eager")])
+    if isinstance(was, list) and isinstance(now, list):
+        return any(each not in now for each in was)
+    if trait in ("settle", "resolution") and isinstance(was, int | float):  # a longer wait sees more
+        return (now or 0) < was
+    return bool(was != now)
+
+
+def is_exercised(requirement: Judged) -> bool:
+    return any(check.verdict in ("pass", "fail", "known") and check.engine == "behave" for check in requirement.checks)
 
 
 def read_baseline(path: Path) -> Baseline:

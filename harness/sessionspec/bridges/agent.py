@@ -17,6 +17,7 @@ from acp.core import DEFAULT_STDIO_BUFFER_LIMIT_BYTES
 from sessionspec.bridges import invocation
 from sessionspec.bridges.results import Json, ProgramError
 from sessionspec.bridges.settings import Acp
+from sessionspec.process.child import end
 from sessionspec_adapter import NotFound, Refused
 
 GRACE = 3.0
@@ -76,7 +77,7 @@ class Agent:
         if self._process.returncode is None:
             self._process.terminate()
             await self._exits()
-        invocation.kill([*family, *invocation.descendants()])
+        end([*family, *invocation.descendants()])
         await self._connection.close()
 
     async def _exits(self) -> None:

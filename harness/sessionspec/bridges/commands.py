@@ -9,6 +9,7 @@ from sessionspec.bridges.preloaded import Preloaded
 from sessionspec.bridges.results import Json, ProgramError, result_of
 from sessionspec.bridges.sessions import Handle, Scopes
 from sessionspec.bridges.settings import Commands
+from sessionspec.process.child import end
 from sessionspec_adapter import NotFound, Refused
 
 _OPENS = ("create", "open", "fork")
@@ -30,7 +31,7 @@ class CommandBridge:
             setattr(self, "import_" if name == "import" else name, functools.partial(self._perform, name))
 
     async def close(self) -> None:
-        invocation.kill(invocation.descendants())
+        end(invocation.descendants())
 
     async def create(self, id: str | None = None, key: str | None = None, scope: str | None = None) -> Json:
         """With no command for it, the first turn makes the session."""

@@ -1,14 +1,13 @@
 """Runs one command of a target file with the values of one call. No shell is involved."""
 
 import asyncio
-import contextlib
 import errno
 import os
 import re
 import select
 import sys
 import tempfile
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
@@ -17,6 +16,7 @@ from typing import Any, BinaryIO
 import psutil
 
 from sessionspec.bridges.settings import CALL_PLACEHOLDER, Outcome, placeholders_in
+from sessionspec.text import map_texts
 from sessionspec_adapter import Refused
 
 Values = Mapping[str, str]
@@ -52,19 +52,18 @@ class Finished:
 
 def fill(template: Any, values: Values) -> Any:
     """Fills every text in one pass, so that a value which looks like a placeholder stays as it is."""
-    if isinstance(template, str):
-        return CALL_PLACEHOLDER.sub(lambda found: found[0][1:] if found[1] else values.get(found[2], ""), template)
-    if isinstance(template, list):
-        return [fill(item, values) for item in template]
-    if isinstance(template, dict):
-        return {key: fill(item, values) for key, item in template.items()}
-    return template
+
+    def value_of(found: re.Match[str]) -> str:
+        return found[0][1:] if found[1] else values.get(found[2], "")
+
+    return map_texts(lambda text: CALL_PLACEHOLDER.sub(value_of, text), template)
 
 
 def arguments(command: Sequence[str | list[str]], values: Values) -> list[str]:
     """An argument, or an inner list of them, is left out if it names a value that the call lacks."""
     filled: list[str] = []
-    for word in _present(command, values):
+    present = (part for part in command if placeholders_in(part) <= values.keys())
+    for word in (word for part in present for word in ([part] if isinstance(part, str) else part)):
         argument = fill(word, values)
         if argument.startswith("-") and not word.startswith("-") and "--" not in filled:
             raise Refused(f"{word} would be read as an option. Join it to its option with '=', or put it after '--'.")
@@ -114,18 +113,6 @@ async def run(start: Start, command: Sequence[str | list[str]], stdin: str, valu
 
 def descendants() -> list[psutil.Process]:
     return psutil.Process().children(recursive=True)
-
-
-def kill(processes: Iterable[psutil.Process]) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-
-
-def _present(command: Sequence[str | list[str]], values: Values) -> Iterator[str]:
-    for part in command:
-        if placeholders_in(part) <= values.keys():
-            yield from [part] if isinstance(part, str) else part
 
 
 def _encode(text: str) -> bytes:

@@ -12,7 +12,7 @@ INFO = "id key title actor updated backend parent"
 
 
 class Operation(NamedTuple):
-    """Names, separated by spaces."""
+    """What a command can be given, and which fields its result has. Each is names, separated by spaces."""
 
     placeholders: str
     result: str = ""
@@ -154,14 +154,9 @@ class Commands(Table):
     def operations(self) -> dict[str, Command]:
         return self.__pydantic_extra__
 
-    @model_validator(mode="before")
     @classmethod
-    def _known_keys_only(cls, data: Any) -> Any:
-        valid = [*cls.model_fields, *OPERATIONS]
-        for key in data if isinstance(data, dict) else ():
-            if key not in valid:
-                raise ValueError(f"unknown key '{key}'. {did_you_mean(key, valid)}")
-        return data
+    def valid_keys(cls) -> list[str]:
+        return [*cls.model_fields, *OPERATIONS]
 
     @model_validator(mode="after")
     def _preloads_a_module(self) -> Self:

@@ -1,11 +1,16 @@
 """The `sessionspec` command. Each module has one group of commands, and imports the heavy parts when it runs."""
 
 import io
+import os
 import sys
+from typing import Any, TextIO
 
 import typer
 
-from sessionspec.cli import learning, reporting, running, starting
+from sessionspec.cli.learning import explain, steps, targets, titles
+from sessionspec.cli.reporting import compare, merge
+from sessionspec.cli.running import baseline, install, run, selftest
+from sessionspec.cli.starting import doctor, init
 from sessionspec.errors import AdapterError, SetupError
 from sessionspec.process.interrupts import interrupt_once
 from sessionspec.text import printable
@@ -17,14 +22,29 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (*starting.COMMANDS, *running.COMMANDS, *reporting.COMMANDS, *learning.COMMANDS):
-    app.command()(_command)
+for _command in (init, doctor, run, install, baseline, selftest, compare, merge, targets, explain, steps, titles):
+    app.command(hidden=_command is titles)(_command)
+
+
+class _Outlet(io.FileIO):
+    """Drops what is written once the reader has gone, as after `| head`, so that the exit status stays the verdict."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _reopened(stream: TextIO | None) -> TextIO:
+    """`stream` is None if it was closed from the start. Text that its encoding lacks is escaped."""
+    outlet = io.BufferedWriter(_Outlet(stream.fileno() if stream else os.devnull, "w", closefd=not stream))
+    return io.TextIOWrapper(outlet, stream.encoding if stream else None, "backslashreplace", line_buffering=True)
 
 
 def main() -> None:
     interrupt_once()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, with text that the locale lacks
+    sys.stdout, sys.stderr = _reopened(sys.stdout), _reopened(sys.stderr)
     # What follows `--` is an adapter's own command line.
     words = sys.argv[1:]
     own, adapter = (words[: words.index("--")], words[words.index("--") + 1 :]) if "--" in words else (words, None)

@@ -1,6 +1,9 @@
 """Commands that tell what there is: `targets`, `explain` and `steps`."""
 
+import contextlib
 import inspect
+import json
+import sys
 import textwrap
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +11,7 @@ from typing import Annotated
 import typer
 
 from sessionspec.cli.options import Cases
+from sessionspec.reports.model import ENGINES
 from sessionspec.target import install
 from sessionspec.target.resolve import DEFAULT_FILE, resolve, shipped_names
 from sessionspec.text import printable
@@ -28,21 +32,14 @@ def explain(id: Annotated[str, typer.Argument(metavar="ID", help="Such as ROTATE
 
     loaded = catalogue.load(_with_the_projects(cases))
     requirement = loaded.find(id)
-    lines = [
-        f"{requirement.id} ({requirement.level})  {requirement.title}",
-        "",
-        *textwrap.wrap(requirement.reason, 100),
-        "",
-    ]
+    lines = [f"{requirement.id} ({requirement.level})  {requirement.title}", ""]
+    lines += [*textwrap.wrap(requirement.reason, 100), ""]
     lines += [f"Needs:   {page.needs_in_words(requirement.needs)}"] if requirement.needs else []
     lines += [f"Source:  {source}" for source in requirement.sources]
     items = [item for item in loaded.items if requirement.id in item.requirements]
     lines += ["", *page.scenarios(items)]
-    lines += [
-        f"{'Story:' if item.engine == 'robot' else 'Machine:':<9}{item.name}"
-        for item in items
-        if item.engine != "behave"
-    ]
+    lines += [f"Story:   {item.name}" for item in items if item.engine == "robot"]
+    lines += [f"Machine: {item.name}" for item in items if item.engine == "hypothesis"]
     typer.echo(printable("\n".join(lines).rstrip()))
 
 
@@ -69,7 +66,14 @@ def steps(cases: Cases = None) -> None:
 
 def _with_the_projects(cases: list[Path] | None) -> list[Path]:
     """A run here would also have the cases that ./sessionspec.toml names."""
-    return [*map(Path, resolve().file.cases if DEFAULT_FILE.exists() else ()), *(cases or ())]
+    return [*(resolve().cases if DEFAULT_FILE.exists() else ()), *(cases or ())]
 
 
-COMMANDS = (targets, explain, steps)
+def titles(target: str) -> None:
+    """Print a target's requirements as JSON, for the pytest plugin, which must not import the user's cases itself."""
+    from sessionspec.spec import catalogue
+
+    with contextlib.redirect_stdout(sys.stderr):
+        # Only a user's own stories and machines can have an id that no feature file has.
+        loaded = catalogue.load(cases := resolve(target).cases, ENGINES if cases else ())
+    print(json.dumps({id: requirement.title for id, requirement in loaded.requirements.items()}))

@@ -2,17 +2,13 @@
 
 import sys
 import time
-from collections import Counter
+from contextlib import AbstractContextManager
 from shutil import get_terminal_size
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from sessionspec.runner.job import Results
 
 BAR = 24
 
 
-class StatusLine:
+class StatusLine(AbstractContextManager["StatusLine"]):
     """It has no thread of its own, since job processes are forked while it shows."""
 
     def __init__(self) -> None:
@@ -29,14 +25,6 @@ class StatusLine:
     def bar(self, done: int, total: int, text: str) -> None:
         filled = BAR * done // max(total, 1)
         self.say(f"[{'#' * filled:-<{BAR}}] {done}/{total}  {text}")
-
-    def checks(self, done: int, total: int, results: "Results") -> None:
-        tally = Counter(check.verdict for _, _, check in results.checks)
-        words = [f"{tally[verdict]} {verdict}" for verdict in ("pass", "fail", "error") if tally[verdict]]
-        self.bar(done, total, f"checks: {', '.join(words)}" if words else "starting the adapter")
-
-    def __enter__(self) -> "StatusLine":
-        return self
 
     def __exit__(self, *_: object) -> None:
         if self._on_terminal:

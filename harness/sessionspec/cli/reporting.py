@@ -38,6 +38,7 @@ def merge(reports: Reports, out: Out = DEFAULT_OUT) -> None:
     if out.resolve() in map(Path.resolve, folders):
         raise SetupError(f"{out} holds one of the shards, which the merged report would replace. Choose another --out.")
     with output_folder(out) as output:
+        output.clear()
         shards = [(path, read_report(path)) for path in reports]
         merged = join(shards)
         for folder, (_, report) in zip(folders, shards, strict=True):
@@ -47,6 +48,3 @@ def merge(reports: Reports, out: Out = DEFAULT_OUT) -> None:
     terminal.show(terminal.plain_console(), merged)
     typer.echo(f"Reports are in {out}")
     raise typer.Exit(merged.exit_status)
-
-
-COMMANDS = (compare, merge)

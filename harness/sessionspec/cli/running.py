@@ -1,7 +1,7 @@
 """Commands that run a target: `run`, `install`, `baseline` and `selftest`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,13 +10,11 @@ from sessionspec.cli.options import DEFAULT_OUT, Cases, Jobs, Out, Seed, TargetN
 from sessionspec.cli.progress import StatusLine
 from sessionspec.errors import SetupError
 from sessionspec.reports import terminal
-from sessionspec.reports.model import Report, read_report
+from sessionspec.reports.model import ENGINES, Report, read_report
+from sessionspec.runner.settings import Settings, default_jobs
 from sessionspec.target import install as installer
 from sessionspec.target.resolve import Target
 from sessionspec.text import count, did_you_mean
-
-if TYPE_CHECKING:
-    from sessionspec.runner.settings import Settings
 
 
 def run(
@@ -35,17 +33,15 @@ def run(
     cases: Cases = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="One part of the run, for `merge`.")] = None,
     budget: Annotated[str | None, typer.Option(metavar="DURATION", help="Time for generated sequences.")] = None,
+    maxfail: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop at N new failures.")] = None,
+    exitfirst: Annotated[bool, typer.Option("-x", "--exitfirst", help="The same as --maxfail 1.")] = False,
+    lenient: Annotated[bool, typer.Option("--lenient", hidden=True)] = False,  # for the pytest plugin
     fault: Annotated[str | None, typer.Option(metavar="NAME", help="Run the reference with this fault.")] = None,
     variant: Annotated[str | None, typer.Option(metavar="NAME", help="Run this variant of the reference.")] = None,
 ) -> None:
     """Run the spec against a target."""
     from sessionspec.reports.output import discard_last_run
-    from sessionspec.runner.settings import Settings, default_jobs
-    from sessionspec.spec.catalogue import ENGINES
 
-    for folder in cases or ():
-        if folder.resolve() in (out.resolve(), out.resolve() / "counterexamples"):
-            raise SetupError(f"--cases: this run would replace {folder}. Copy the cases away, or choose another --out.")
     discard_last_run(out)
     engines = options.comma_separated(engine) or ENGINES
     for name in set(engines) - set(ENGINES):
@@ -65,43 +61,43 @@ def run(
         no_baseline=no_baseline,
         shard=options.parse_shard(shard) if shard else None,
         budget=options.parse_duration(budget) if budget else None,
+        maxfail=1 if exitfirst else maxfail,
+        lenient=lenient,
     )
-    report = _execute(options.find_target(context, target, fault, variant), settings, out)
-    raise typer.Exit(report.exit_status)
+    raise typer.Exit(_execute(options.find_target(context, target, fault, variant), settings, out).exit_status)
 
 
-def _execute(target: Target, settings: "Settings", out: Path) -> Report:
+def _execute(target: Target, settings: Settings, out: Path) -> Report:
     from sessionspec.runner.run import run as run_target
 
     with StatusLine() as status:
         installer.install(target, status.say)
-        report = run_target(target, settings, out, status.checks)
+        report = run_target(target, settings, out, status.bar)
     terminal.show(terminal.plain_console(), report)
-    if not report.complete:
+    if not report.complete and not report.stopped:
         raise SetupError(report.error)
     typer.echo(f"Reports are in {out}")
     return report
 
 
-def install(context: typer.Context, target: TargetName = None) -> None:
+def install(
+    context: typer.Context,
+    target: TargetName = None,
+    force: Annotated[bool, typer.Option("--force", help="Again, even if it is there.")] = False,
+) -> None:
     """Install a target's release into the cache, so that a later run needs no network."""
     found = options.find_target(context, target)
     with StatusLine() as status:
-        installer.install(found, status.say)
-    typer.echo(
-        f"{found.label} is in {installer.folder(found)}" if found.file.install else "There is nothing to install."
-    )
+        installer.install(found, status.say, force=force)
+    where = found.file.install and f"{found.label} is in {installer.folder(found)}"
+    typer.echo(where or "There is nothing to install.")
 
 
 def baseline(
     context: typer.Context,
     target: TargetName = None,
-    source: Annotated[
-        Path | None, typer.Option("--from", metavar="REPORT", help="Use a report, and run nothing.")
-    ] = None,
-    file: Annotated[
-        Path | None, typer.Option("--baseline", metavar="FILE", help="In place of the target's own.")
-    ] = None,
+    source: Annotated[Path | None, typer.Option("--from", metavar="REPORT", help="Use it, and run nothing.")] = None,
+    file: Annotated[Path | None, typer.Option("--baseline", metavar="FILE", help="In place of the target's.")] = None,
     out: Out = DEFAULT_OUT,
     cases: Cases = None,
     seed: Seed = 0,
@@ -110,36 +106,39 @@ def baseline(
     """Write today's failures to the target's baseline, keeping the reasons that are already there."""
     from sessionspec.baseline.file import read_baseline
     from sessionspec.baseline.update import update
-    from sessionspec.runner.settings import Settings, default_jobs
 
     found = options.find_target(context, target)
     path = file or found.baseline
     if path is None:
         raise SetupError(f"{found.label} has no baseline of its own. Name one with --baseline FILE.")
-    if path.exists():
-        read_baseline(path)  # a mistake in it should not wait for the end of the run
+    owner = read_baseline(path).target if path.exists() else None  # a mistake in it should not wait for the run's end
     settings = Settings(cases=tuple(cases or ()), seed=seed, jobs=jobs or default_jobs(), no_baseline=True)
-    written = update(path, read_report(source) if source else _execute(found, settings, out))
+    report = read_report(source) if source else _execute(found, settings, out)
+    # With --baseline alone no target is named, so there is only the name in the file to go by.
+    is_foreign = (target or context.obj or not file) and not _is_of(found, report)
+    if source and (is_foreign or owner not in (None, report.target.name)):
+        raise SetupError(f"{source} is of another target than {path}: {report.target.name} ({report.target.label})")
+    written = update(path, report)
     typer.echo(f"{path} has {count(len(written.known), 'known requirement')}. Put your own reason in each new entry.")
 
 
+def _is_of(target: Target, report: Report) -> bool:
+    """A report of release 1.0.0 has no digest."""
+    said = report.target
+    return said.digest == target.digest if said.digest else Path(said.label).name == Path(target.label).name
+
+
 def selftest(
-    names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these faults or variants.")
-    ] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Faults or variants to run.")] = None,
     variants: Annotated[bool, typer.Option(help="Also run the whole suite on each conforming variant.")] = True,
     seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many seeds the machines get on a variant.")] = 5,
     jobs: Jobs = None,
 ) -> None:
     """Prove the suite on the reference: every fault is caught, and no conforming variant is accused."""
     from sessionspec.runner.selftest import SelfTest
-    from sessionspec.runner.settings import default_jobs
 
     test = SelfTest(names or [], variants, seeds)
     with StatusLine() as status:
         test.run(jobs or default_jobs(), lambda done, total: status.bar(done, total, "tasks"))
     typer.echo("\n".join(test.matrix()))
     raise typer.Exit(1 if test.problems() else 0)
-
-
-COMMANDS = (run, install, baseline, selftest)

@@ -65,11 +65,5 @@ def doctor(context: typer.Context, target: TargetName = None) -> None:
     if states["problem"]:
         typer.secho(f"\n{count(states['problem'], 'problem')} with the adapter.", bold=True)
         raise typer.Exit(1)
-    typer.secho(f"\nThe adapter works. Next: {printable(_run_command(found.words, target))}", bold=True)
-
-
-def _run_command(words: tuple[str, ...], named: str | None) -> str:
-    return shlex.join(["sessionspec", "run", *(words if named or words[0] == "--" else ())])
-
-
-COMMANDS = (init, doctor)
+    command = shlex.join(["sessionspec", "run", *(found.words if target or context.obj else ())])
+    typer.secho(f"\nThe adapter works. Next: {printable(command)}", bold=True)

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,13 +31,12 @@ def register_steps() -> None:
     """Gives behave a step definition for each sentence of the vocabulary."""
     for step in vocabulary.steps():
         if step.template not in _matchers:
-            matcher = _matchers[step.template] = RegexMatcher(_definition(step), f"^{step.pattern.pattern}$", "step")
-            matcher.regex = step.pattern
-            registry.steps["step"].append(matcher)
+            _matchers[step.template] = RegexMatcher(_definition(step), rf"^{step.pattern.pattern}\.?\Z", "step")
+            registry.steps["step"].append(_matchers[step.template])
 
 
 class _Shortcut:
-    """behave's registry tries every definition on every step, where the vocabulary remembers which one fits."""
+    """A faster step registry. behave's own tries every definition on every step, and the vocabulary has a cache."""
 
     def find_match(self, step: Any) -> Any:
         found = vocabulary.match(step.name)
@@ -109,27 +109,16 @@ def _collect_scenario(path: Path, written: Any) -> Iterator[tuple[Requirement, I
         name = scenario.name.partition(" -- @")[0]
         if scenario is not written and name == written.name:
             name += f" ({', '.join(scenario._row.cells)})"
-        yield (
-            requirement,
-            Item(
-                "behave",
-                name,
-                (requirement.id,),
-                where,
-                scenario,
-                needs=frozenset(tags.needs).union(*(step.needs for step in steps if step)),
-                # What a plain behave step does is unknown, so it may do anything to processes.
-                reach=max(step.reach if step else Reach.PROCESSES for step in steps),
-                has_claims=_ends_in_claims(steps),
-                group=written.name if tags.alternatives else None,
-                expected_to_fail=tags.expected_to_fail,
-                since=tags.since,
-            ),
-        )
+        item = tags.item("behave", requirement.id, name, where, scenario, filter(None, steps))
+        # What a plain behave step does is unknown, so it may do anything to processes.
+        reach = max(step.reach if step else Reach.PROCESSES for step in steps)
+        roles = [step.role for step in steps if step and step.role is not Role.CHECK]
+        group = written.name if tags.alternatives else None
+        yield requirement, replace(item, reach=reach, has_claims=roles[-1:] == [Role.CLAIM], group=group)
 
 
 def _requirement(path: Path, id: str, lineage: list[Any]) -> Requirement:
-    """It is worded by the scenario, Rule or Feature that carries its id."""
+    """Its title, reason and sources are those of the scenario, Rule or Feature that is tagged with its id."""
     depth, tag = next((depth, tag) for depth, each in enumerate(lineage) for tag in each.tags if tag.upper() == id)
     worded, where = lineage[depth], f"{path}:{tag.line}"
     own = Tags.read([tag for statement in lineage[depth:] for tag in statement.tags], where)
@@ -152,11 +141,6 @@ def _defined(path: Path, step: Any) -> Step | None:
     valid = [each.template for each in vocabulary.steps()]
     valid += [each.pattern for each in plain if each.func.__module__ != __name__]
     raise SetupError(f"{path}:{step.line}: unknown step {step.name!r}. {did_you_mean(step.name, valid)}")
-
-
-def _ends_in_claims(steps: list[Step | None]) -> bool:
-    roles = [step.role for step in steps if step and step.role is not Role.CHECK]
-    return roles[-1:] == [Role.CLAIM]
 
 
 def play(item: Item, world: World) -> None:

@@ -1,48 +1,41 @@
 """Robot Framework: reads the tests of a suite, and runs them on a driver."""
 
+import ast
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from robot import rebot
 from robot.api import TestSuite, get_model
-from robot.api.parsing import ModelVisitor
 from robot.errors import DataError
 
 from sessionspec import vocabulary
 from sessionspec.documents import read_text
 from sessionspec.driver.driver import Driver
 from sessionspec.engines.keywords import Keywords
-from sessionspec.errors import SetupError
+from sessionspec.errors import SetupError, Violation
 from sessionspec.reports.model import Outcome
 from sessionspec.requirements import Item, Requirement, Tags
 from sessionspec.text import did_you_mean, printable
 
 _PREFIX = re.compile(r"^(given|when|then|and|but) ", re.IGNORECASE)
 # Robot names the type of every exception but an assertion's.
-_BROKEN = re.compile(r"\b\w+(Error|Exception): |^Variable '.*' not found")
+_BROKEN = re.compile(r"\b\w+(Error|Exception): |^Variable '.*' not found|^No keyword with name")
 _QUIET: dict[str, Any] = {"console": "none", "log": None, "report": None}
 
 
 def _build(path: Path) -> Any:
     model = get_model(io.StringIO(read_text(path)), data_only=True, curdir=str(path.absolute().parent))
     model.source = path.absolute()
-    _Errors(path).visit(model)
+    broken: list[Any] = [node for node in ast.walk(model) if getattr(node, "errors", ())]
+    for node in sorted(broken, key=lambda node: node.lineno):
+        raise SetupError(f"{path}:{node.lineno}: {node.errors[0]}")
     try:
         return TestSuite.from_model(model)
     except DataError as error:
         raise SetupError(f"{path}: {error}") from None
-
-
-class _Errors(ModelVisitor):  # type: ignore[misc]
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def generic_visit(self, node: Any) -> None:
-        for error in getattr(node, "errors", ()):
-            raise SetupError(f"{self.path}:{node.lineno}: {error}")
-        super().generic_visit(node)
 
 
 def collect(files: Iterable[Path], *, rehearse: bool = False) -> Iterator[tuple[Requirement, Item]]:
@@ -55,20 +48,8 @@ def collect(files: Iterable[Path], *, rehearse: bool = False) -> Iterator[tuple[
             tags = Tags.read(test.tags, where)
             id = tags.only_id(where, "test")
             steps = vocabulary.steps_in(_PREFIX.sub("", getattr(call, "name", "")) for call in test.body)
-            needs = frozenset(tags.needs).union(*(step.needs for step in steps))
-            yield (
-                Requirement(id, test.name, tags.level, test.doc, needs=tuple(tags.needs)),
-                Item(
-                    "robot",
-                    test.name,
-                    (id,),
-                    where,
-                    path,
-                    needs,
-                    expected_to_fail=tags.expected_to_fail,
-                    since=tags.since,
-                ),
-            )
+            requirement = Requirement(id, test.name, tags.level, test.doc, needs=tuple(tags.needs))
+            yield requirement, tags.item("robot", id, test.name, where, path, steps)
 
 
 def _rehearse(path: Path) -> None:
@@ -102,10 +83,10 @@ def _outcome(test: Any) -> Outcome:
     last = Keywords.outcomes.get(test.id)
     if last and last.verdict != "pass" and not test.passed:
         return last
+    if test.failed and _BROKEN.search(test.message):
+        return Outcome(verdict="error", message=printable(test.message, 3000))
     if test.failed:  # in a keyword of the user's own
-        return Outcome(
-            verdict="error" if _BROKEN.search(test.message) else "fail", message=printable(test.message, 3000)
-        )
+        return Outcome(verdict="fail", kind=Violation.kind, message=printable(test.message, 3000))
     if test.skipped or last is None:
         return Outcome(verdict="not_exercised", message=printable(test.message) or "the test never reached the target")
     return Outcome(verdict="pass")
@@ -113,6 +94,4 @@ def _outcome(test: Any) -> Outcome:
 
 def write_log(outputs: Sequence[Path], log: Path) -> None:
     """Robot's own HTML log, for all the suites that ran."""
-    from robot import rebot
-
     rebot(*map(str, outputs), name="sessionspec", log=str(log), report=None, stdout=io.StringIO(), stderr=io.StringIO())

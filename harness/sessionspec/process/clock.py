@@ -30,8 +30,7 @@ class BusyClock:
             if not self._outstanding.value:
                 self._total.value += time.monotonic() - self._since.value
 
-    def __enter__(self) -> None:
-        self.enter()
+    __enter__ = enter
 
     def __exit__(self, *_: object) -> None:
         self.leave()

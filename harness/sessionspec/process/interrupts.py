@@ -2,7 +2,7 @@
 
 import signal
 
-INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGIO)  # the last says that pytest has ended
 
 
 def interrupt_once() -> None:

@@ -1,4 +1,4 @@
-"""Cleans up after a run from a process of its own, which no signal to the harness reaches, not even SIGKILL."""
+"""Cleans up after a run from a process of its own, so that it happens even if the harness gets SIGKILL."""
 
 import contextlib
 import os

@@ -19,8 +19,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
     """Only on the command line or in `testpaths`: merely having the file should not add minutes to a run."""
-    if f".{file_path.name}".endswith(".sessionspec.toml") and parent.session.isinitpath(file_path):
-        from sessionspec.pytest_plugin.nodes import TargetFile
+    if f".{file_path.name}".endswith(".sessionspec.toml"):
+        # Not `session.isinitpath`: pytest forgets an argument that lies in a folder which another names.
+        here, arguments = parent.config.invocation_params.dir, (word.partition("::") for word in parent.config.args)
+        if ids := [id for path, _, id in arguments if (here / path).resolve() == file_path.resolve()]:
+            from sessionspec.pytest_plugin.nodes import TargetFile
 
-        return TargetFile.from_parent(parent, path=file_path)
+            return TargetFile.from_parent(parent, path=file_path, by_id=all(ids))
     return None

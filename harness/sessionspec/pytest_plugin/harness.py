@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -9,19 +10,27 @@ from pathlib import Path
 
 from sessionspec.errors import SetupError
 from sessionspec.reports.model import Report, read_report
-from sessionspec.reports.output import output_folder
+from sessionspec.reports.output import discard_last_run
 from sessionspec.text import printable
 
 
-def _python(module: str, *words: str, cwd: Path) -> subprocess.CompletedProcess[str]:
+def _sessionspec(*words: str, cwd: Path) -> subprocess.CompletedProcess[str]:
     # -P keeps the project's own folders, such as `robot/`, from shadowing what the harness imports.
-    command = [sys.executable, "-P", "-m", module, *words]
-    return subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    command = [sys.executable, "-P", "-m", "sessionspec", *words]
+    watched, lifeline = os.pipe()
+    with os.fdopen(watched) as stdin, os.fdopen(lifeline, "w"):
+        return subprocess.run(command, cwd=cwd, stdin=stdin, preexec_fn=_tie, capture_output=True, errors="replace")
+
+
+def _tie() -> None:
+    """The kernel sends this process SIGIO when its stdin closes, which happens however pytest ends."""
+    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def requirements(target: str, cwd: Path) -> dict[str, str]:
     """Titles by id."""
-    listed = _python("sessionspec.pytest_plugin.listing", target, cwd=cwd)
+    listed = _sessionspec("titles", target, cwd=cwd)
     if listed.returncode:
         raise SetupError(printable(listed.stderr.strip()))
     return dict(json.loads(listed.stdout))
@@ -35,9 +44,8 @@ def run_once(run_id: str, words: Sequence[str], cwd: Path, out: Path) -> Report:
         last_run.seek(0)
         last_id, _, said = last_run.read().partition("\n")
         if last_id != run_id:
-            with output_folder(out):
-                pass  # an earlier report must not stand in for a run that cannot even start
-            said = _python("sessionspec", "run", *words, "--out", str(out), cwd=cwd).stderr
+            discard_last_run(out)
+            said = _sessionspec("run", *words, "--out", str(out), cwd=cwd).stderr
             last_run.truncate(0)
             last_run.write(f"{run_id}\n{said}")
         if not (out / "report.json").exists():

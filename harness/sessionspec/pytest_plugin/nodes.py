@@ -3,6 +3,7 @@
 import os
 import shlex
 import uuid
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,9 @@ NOT_PASSED_ON = {
 
 
 class TargetFile(pytest.File):
-    def __init__(self, **fields: Any) -> None:
+    def __init__(self, *, by_id: bool, **fields: Any) -> None:
         super().__init__(**fields)
+        self._lenient = [] if by_id else ["--lenient"]  # a test that is named by its id must run, and others may skip
         self.out = self.path.parent / "sessionspec-out" / "pytest" / self.path.stem
         self._cwd = self.config.invocation_params.dir
         self._target = os.path.relpath(self.path, self._cwd)
@@ -46,13 +48,13 @@ class TargetFile(pytest.File):
         self._ended = self._ended or self._run()
         if isinstance(self._ended, SetupError):
             pytest.fail(str(self._ended), pytrace=False)
-        if not self._ended.complete:
+        if not self._ended.complete and not self._ended.stopped:
             pytest.fail(self._ended.conclusion[1], pytrace=False)
         return self._ended
 
     def _run(self) -> Report | SetupError:
         selected = {item.name for item in self.session.items if item.path == self.path}
-        only = [] if selected.issuperset(self._ids) else ["--only", ",".join(sorted(selected))]
+        only = [] if selected.issuperset(self._ids) else ["--only", ",".join(sorted(selected)), *self._lenient]
         run_id = getattr(self.config, "workerinput", {}).get("testrunuid") or uuid.uuid4().hex
         try:
             return harness.run_once(run_id, [self._target, *only, *self._options], self._cwd, self.out)
@@ -62,9 +64,13 @@ class TargetFile(pytest.File):
     def teardown(self) -> None:
         """The run can fail where no test does: a capability was dropped, or nothing passed."""
         report = self._ended
-        if not isinstance(report, Report) or not report.complete or not report.exit_status:
+        if not isinstance(report, Report) or not report.complete:
             return
-        if not any(_problems(report, each) for each in report.requirements if each.checks):
+        with warnings.catch_warnings(action="always"):  # a note is no reason to fail under `-W error`
+            for note in wording.notes(report):
+                self.warn(pytest.PytestWarning(note))
+        selected = [each for each in report.requirements if each.checks or each.id in report.named]
+        if report.exit_status and not any(_problems(report, each) for each in selected):
             pytest.fail("\n".join([f"sessionspec: {report.conclusion[1]}", *report.stale]), pytrace=False)
 
 
@@ -91,7 +97,8 @@ class RequirementTest(pytest.Item):
 
 def _problems(report: Report, requirement: Judged) -> list[str]:
     stale = [f"STALE {problem}" for problem in report.stale if f" known.{requirement.id}: " in problem]
-    return [finding(requirement), *stale] if report.blocks(requirement) else stale
+    missed = [problem for problem in report.missed if problem.startswith(f"{requirement.id}: ")]
+    return [*([finding(requirement)] if report.blocks(requirement) else []), *stale, *missed]
 
 
 def _options(given: str) -> list[str]:

@@ -13,10 +13,11 @@ WIDE, NARROW, MARGIN = 6.9, 3.8, 7
 def render(report: Report) -> str:
     label, message = f"sessionspec {wording.one_line(report.spec)}", _message(report)
     partial = wording.scope(report) and not report.exit_status
+    notes = "".join(f"\n{note}" for note in wording.notes(report))
     left, right = (_width(words) + 2 * MARGIN for words in (label, message))
     return f"""\
 <svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img">
-  <title>{escape(label)}: {message}</title>
+  <title>{escape(label)}: {message}{escape(notes)}</title>
   <clipPath id="corners"><rect width="{left + right}" height="20" rx="3"/></clipPath>
   <g clip-path="url(#corners)">
     <rect width="{left}" height="20" fill="{LABEL}"/>

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.table import Table
@@ -17,15 +17,14 @@ BROKEN = ("error", "fail", "known")
 WORSE, BETTER, OTHER = "Newly failing", "Fixed", "Other changes"
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
 def named(reports: Sequence[tuple[str, Report]]) -> dict[str, Report]:
-    """By target where that tells them apart, and else by where they were read from."""
+    """Names each report by its target, or by its path if two have the same target."""
     names = [wording.subject(report) for _, report in reports]
     if len(set(names)) < len(names):
         names = [printable(source) for source, _ in reports]
@@ -107,5 +106,5 @@ def show(console: Console, sections: Iterable[Section]) -> None:
         for heading in section.header:
             table.add_column(Text(heading), overflow="fold")
         for row in section.rows:
-            table.add_row(*(Text(wording.one_line(cell), COLOURS.get(cell.replace(" ", "_"), "")) for cell in row))
+            table.add_row(*(Text(wording.one_line(cell), COLOURS.get(cell, "")) for cell in row))
         console.print(table, soft_wrap=False)

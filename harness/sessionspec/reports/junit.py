@@ -22,12 +22,14 @@ def render(report: Report) -> str:
 
 
 def _conclusion(report: Report) -> Element:
-    """It carries what no check does: an early end, a stale baseline, a run in which nothing passed."""
+    """A test case for the whole run, which fails for what belongs to no check, such as a stale baseline."""
     case = Element("testcase", classname="sessionspec", name="The run as a whole", time="0")
     status, reason = report.conclusion
     if status:
         problem = SubElement(case, "failure" if status == 1 else "error", message=reason, type=wording.state(report))
         problem.text = "\n".join([reason, *report.stale])
+    if notes := "\n".join(wording.notes(report)):
+        SubElement(case, "system-out").text = notes
     return case
 
 

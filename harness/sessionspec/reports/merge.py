@@ -1,36 +1,35 @@
 """Joins the reports of a run's shards into the report that one run would have made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sessionspec.errors import SetupError
 from sessionspec.reports import wording
-from sessionspec.reports.model import Judged, Report, first_of
-
-ENGINE_ORDER = ("behave", "robot", "hypothesis")
+from sessionspec.reports.model import ENGINES, Judged, Report, first_of
 
 Shard = tuple[Path, Report]
 
 
 def merge(shards: Sequence[Shard]) -> Report:
     _require_one_run(shards)
-    reports = _each_shard_once(shards)
-    return reports[0].model_copy(
-        update={
-            "shard": None,
-            "seconds": round(sum(report.seconds for report in reports), 3),
-            "target_seconds": round(sum(report.target_seconds for report in reports), 3),
-            "isolated": all(report.isolated for report in reports),
-            "stale": list(dict.fromkeys(problem for report in reports for problem in report.stale)),
-            "generated": sorted((ran for report in reports for ran in report.generated), key=lambda ran: ran.machine),
-            "requirements": [_joined(parts) for parts in zip(*(each.requirements for each in reports), strict=True)],
-        }
-    )
+    reports = list(_each_shard_once(shards))
+    joined = {
+        "shard": None,
+        "seconds": round(sum(report.seconds for report in reports), 3),
+        "target_seconds": round(sum(report.target_seconds for report in reports), 3),
+        "isolated": all(report.isolated for report in reports),
+        "slow": any(report.slow for report in reports),
+        "unrun": list(dict.fromkeys(case for report in reports for case in report.unrun)),
+        "stale": list(dict.fromkeys(problem for report in reports for problem in report.stale)),
+        "generated": sorted((ran for report in reports for ran in report.generated), key=lambda ran: ran.machine),
+        "requirements": [_joined(parts) for parts in zip(*(each.requirements for each in reports), strict=True)],
+    }
+    return reports[0].model_copy(update=joined)
 
 
 def _joined(parts: Sequence[Judged]) -> Judged:
     """A requirement's scenarios and stories are in one shard, and each machine that cites it may be in another."""
-    checks = sorted((check for part in parts for check in part.checks), key=lambda c: ENGINE_ORDER.index(c.engine))
+    checks = sorted((check for part in parts for check in part.checks), key=lambda c: ENGINES.index(c.engine))
     return parts[0].model_copy(update={"checks": checks, "verdict": first_of(check.verdict for check in checks)})
 
 
@@ -47,6 +46,8 @@ def _common(report: Report) -> dict[str, set[str]]:
         "options": {"--strict"} if report.strict else set(),
         "number of shards": {str(report.shard[1])} if report.shard else set(),
         "requirements": {f"{each.id} at place {place}" for place, each in enumerate(report.requirements, 1)},
+        "cases": {report.cases} - {""},
+        "target file": {target.digest} - {""},
         "baseline": {f"an entry for {each.id}" for each in report.requirements if each.known is not None},
     }
 
@@ -64,14 +65,11 @@ def _require_one_run(shards: Sequence[Shard]) -> None:
             raise SetupError(f"the shards differ in their {what}: {first} has {here}, where {other} has {there}")
 
 
-def _each_shard_once(shards: Sequence[Shard]) -> list[Report]:
-    numbered: dict[int, Shard] = {}
-    for path, report in shards:
-        assert report.shard
-        number, total = report.shard
-        if number in numbered:
-            raise SetupError(f"shard {number}/{total} is given twice: {numbered[number][0]} and {path}")
-        numbered[number] = path, report
-    for number in (number for number in range(1, total + 1) if number not in numbered):
-        raise SetupError(f"shard {number}/{total} is missing: {len(numbered)} of the {total} reports were given")
-    return [numbered[number][1] for number in sorted(numbered)]
+def _each_shard_once(shards: Sequence[Shard]) -> Iterator[Report]:
+    total = max(report.shard[1] for _, report in shards if report.shard)
+    for number in range(1, total + 1):
+        if not (given := [(path, report) for path, report in shards if report.shard == (number, total)]):
+            raise SetupError(f"shard {number}/{total} is missing: {len(shards)} of the {total} reports were given")
+        if len(given) > 1:
+            raise SetupError(f"shard {number}/{total} is given twice: {given[0][0]} and {given[1][0]}")
+        yield given[0][1]

@@ -11,22 +11,16 @@ from pydantic import BaseModel, ConfigDict, field_validator
 from sessionspec.documents import read_text, validate
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import CAPABILITIES
-from sessionspec.text import printable
+from sessionspec.text import map_texts, printable
 
 Verdict = Literal["error", "fail", "known", "pass", "not_exercised", "unsupported", "deselected"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+Engine = Literal["behave", "robot", "hypothesis"]
+ENGINES: tuple[Engine, ...] = get_args(Engine)
 
 
 def first_of(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=VERDICTS.index, default="deselected")
-
-
-def _printable_throughout(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_printable_throughout(each) for each in value]
-    if isinstance(value, dict):
-        return {printable(key): _printable_throughout(each) for key, each in value.items()}
-    return printable(value) if isinstance(value, str) else value
 
 
 class Value(BaseModel):
@@ -35,8 +29,8 @@ class Value(BaseModel):
     @field_validator("*")
     @classmethod
     def _is_printable(cls, value: Any) -> Any:
-        """Also in a report that somebody else wrote."""
-        return _printable_throughout(value)
+        """Done here, so that it also holds for a report that is read from a file."""
+        return map_texts(printable, value)
 
 
 class CallRecord(Value):
@@ -79,9 +73,14 @@ class Outcome(Value):
 
 
 class Check(Outcome):
-    engine: Literal["behave", "robot", "hypothesis"]
+    engine: Engine
     name: str
     seconds: float = 0.0
+
+
+def scenario_of(name: str) -> str:
+    """A check's name without the place that it looks from, such as `[after a kill]`."""
+    return name.rpartition(" [")[0] if name.endswith("]") else name
 
 
 class Judged(Value):
@@ -111,6 +110,8 @@ class TargetRecord(Value):
     """How the user named it."""
     capabilities: list[str] = []
     traits: dict[str, Any] = {}
+    digest: str = ""
+    """Of what the target file starts, so that it is the same from any folder."""
 
 
 class Generated(Value):
@@ -132,11 +133,21 @@ class Report(Value):
     complete: bool = True
     error: str | None = None
     """Why the run ended early."""
+    stopped: bool = False
+    """By `--maxfail`."""
+    isolate: bool = False
     isolated: bool = False
+    slow: bool = False
     strict: bool = False
     shard: tuple[int, int] | None = None
     selection: str = ""
     """The options that chose the checks, which all shards of a run must share."""
+    cases: str = ""
+    """A digest of all the checks and of the files of the user's own cases."""
+    named: list[str] = []
+    """The ids, areas and engines that the user asked for."""
+    unrun: list[str] = []
+    """The user's own cases that could not run."""
     stale: list[str] = []
     """What no longer holds of the baseline."""
     generated: list[Generated] = []
@@ -157,10 +168,8 @@ class Report(Value):
 
     @property
     def by_area(self) -> dict[str, list[Judged]]:
-        areas: dict[str, list[Judged]] = {}
-        for requirement in self.requirements:
-            areas.setdefault(requirement.area, []).append(requirement)
-        return areas
+        areas = dict.fromkeys(each.area for each in self.requirements)
+        return {area: [each for each in self.requirements if each.area == area] for area in areas}
 
     @property
     def check_counts(self) -> Counter[Verdict]:
@@ -176,29 +185,41 @@ class Report(Value):
         return dict(sorted(unlocked.items(), key=lambda pair: (-pair[1], pair[0])))
 
     @property
+    def missed(self) -> list[str]:
+        """What the user asked for and did not run. One shard cannot tell that of a name, but their merge can."""
+        made = ((each, check) for each in self.requirements for check in each.checks if check.verdict != "unsupported")
+        ran = {name for each, check in made for name in (each.id, each.area, check.engine)}
+        idle = [name for name in self.named if name not in ran and self.complete and not self.shard]
+        return [*self.unrun, *(f"{name}: none of its checks ran" for name in idle)]
+
+    def blocking(self, verdict: Verdict) -> list[str]:
+        return [each.id for each in self.having(verdict) if self.blocks(each)]
+
+    @property
+    def standing(self) -> tuple[int, str, str]:
+        """The exit status, the conclusion in a word or two, and the reason for it. The first row that holds decides."""
+        errors, failed, unexercised = (", ".join(self.blocking(each)) for each in ("error", "fail", "not_exercised"))
+        good = "no new failure" if self.having("known", "fail") else "passed"
+        rows = [
+            (self.stopped, 1, "stopped", f"{self.error}; failed: {failed}"),
+            (not self.complete, 2, "incomplete", f"incomplete: {self.error}"),
+            (errors, 2, "error", f"the adapter or the harness broke in {errors}"),
+            (failed, 1, "failed", f"failed: {failed}"),
+            (self.stale, 1, "stale baseline", "the baseline is stale"),
+            (unexercised, 2, "inconclusive", f"not exercised, and not in the baseline: {unexercised}"),
+            (self.missed, 2, "inconclusive", f"did not run: {'; '.join(self.missed)}"),
+            (not self.shard and not self.check_counts["pass"], 2, "inconclusive", "nothing passed"),
+        ]
+        return next((row[1:] for row in rows if row[0]), (0, good, good))
+
+    @property
     def conclusion(self) -> tuple[int, str]:
         """The exit status, and the reason for it."""
-        failed = [each.id for each in self.having("fail") if self.counts(each)]
-        unexercised = [
-            each.id for each in self.having("not_exercised") if self.counts(each) and not each.may_go_unexercised
-        ]
-        if not self.complete:
-            return 2, f"incomplete: {self.error}"
-        if errors := [each.id for each in self.having("error")]:
-            return 2, f"the adapter or the harness broke in {', '.join(errors)}"
-        if failed:
-            return 1, f"failed: {', '.join(failed)}"
-        if self.stale:
-            return 1, "the baseline is stale"
-        if unexercised:
-            return 2, f"not exercised, and not in the baseline: {', '.join(unexercised)}"
-        if not self.shard and not self.having("pass") and not self.check_counts["pass"]:
-            return 2, "nothing passed"
-        return 0, "no new failure" if self.having("known", "fail") else "passed"
+        return self.standing[0], self.standing[2]
 
     @property
     def exit_status(self) -> int:
-        return self.conclusion[0]
+        return self.standing[0]
 
 
 def read_report(path: Path) -> Report:

@@ -1,7 +1,8 @@
 """The output folder. sessionspec replaces only the files that it wrote there itself."""
 
 import fcntl
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -20,27 +21,39 @@ class Output:
     def __init__(self, folder: Path, manifest: TextIO) -> None:
         self.folder, self._manifest = folder, manifest
         manifest.seek(0)
-        # The last run's reports go first, so that none of them can be taken for this run's.
-        for name in manifest.read().splitlines():
-            if (folder / name).resolve().is_relative_to(folder.resolve()):
-                (folder / name).unlink(missing_ok=True)
-        manifest.truncate(0)
-        self._written: set[str] = set()
+        self._ours = set(manifest.read().splitlines())
+        # The last run's reports go at once, so that none of them can be taken for this run's.
+        self._remove(self._ours.intersection(REPORTS))
 
-    def require_free(self, name: str) -> None:
-        path = self.folder / name
-        if path.exists() or path.is_symlink():
+    def clear(self, inputs: Iterable[Path] = ()) -> None:
+        """Removes the rest of the last run's files. That is refused if one of them is among this run's `inputs`."""
+        doomed = {(self.folder / name).resolve() for name in self._ours}
+        for path in (path for path in inputs if path.resolve() in doomed):
+            raise SetupError(f"this run would replace {path}. Copy it away, or choose another --out.")
+        self._remove(set(self._ours))
+        for name in REPORTS:  # a file in the way should not wait for the end of the run
+            self._require_free(name)
+
+    def _remove(self, names: set[str]) -> None:
+        for path in (self.folder / name for name in names):
+            if path.resolve().is_relative_to(self.folder.resolve()):
+                path.unlink(missing_ok=True)
+        self._ours -= names
+        self._manifest.truncate(0)
+        print("".join(f"{name}\n" for name in self._ours), end="", file=self._manifest, flush=True)
+
+    def _require_free(self, name: str) -> None:
+        if os.path.lexists(path := self.folder / name):
             raise SetupError(f"{path} was not written by sessionspec, and stays as it is. Choose another --out.")
 
     def reserve(self, name: str) -> Path:
         """Claims a file that is about to be written. The next run removes it."""
-        path = self.folder / name
-        if name not in self._written:
-            self.require_free(name)
-            self._written.add(name)
+        if name not in self._ours:
+            self._require_free(name)
+            self._ours.add(name)
             print(name, file=self._manifest, flush=True)
-            path.parent.mkdir(exist_ok=True)
-        return path
+            (self.folder / name).parent.mkdir(exist_ok=True)
+        return self.folder / name
 
     def write(self, name: str, text: str) -> None:
         """Whole or not at all."""
@@ -58,7 +71,7 @@ class Output:
             if cases := [case for case in found if case]:
                 name = quote(requirement.id, safe="")[:200]  # a merged report may have any id
                 self.write(f"counterexamples/{name}.feature", min(cases, key=len))
-        robot_logs = sorted(name for name in self._written if Path(name).match("robot-log*.html"))
+        robot_logs = sorted(name for name in self._ours if Path(name).match("robot-log*.html"))
         self.write("junit.xml", junit.render(report))
         self.write("summary.md", summary.render(report))
         self.write("badge.svg", badge.render(report))
@@ -74,10 +87,7 @@ def output_folder(folder: Path) -> Iterator[Output]:
             fcntl.flock(manifest, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise SetupError(f"another run is writing to {folder}. Give this one its own --out.") from None
-        output = Output(folder, manifest)
-        for name in REPORTS:  # a file in the way should not wait for the end of the run
-            output.require_free(name)
-        yield output
+        yield Output(folder, manifest)
 
 
 def discard_last_run(folder: Path) -> None:

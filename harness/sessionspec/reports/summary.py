@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sessionspec.reports import markdown, wording
 from sessionspec.reports.markdown import block, code, text
-from sessionspec.reports.model import VERDICTS, Report
+from sessionspec.reports.model import Report
 from sessionspec.reports.terminal import finding
 from sessionspec.text import count
 
@@ -12,7 +12,9 @@ SIGNS = {"error": "\N{NO ENTRY}", "fail": "\N{CROSS MARK}", "known": "\N{LARGE Y
 
 
 def render(report: Report) -> str:
-    return markdown.document([*_head(report), _by_area(report), *_findings(report), *_coverage(report)])
+    header, *rows = wording.by_area(report, "All requirements", "All checks")
+    areas = markdown.table(header, rows) if report.check_counts else ""
+    return markdown.document([*_head(report), areas, *_findings(report), *_coverage(report)])
 
 
 def _head(report: Report) -> Iterator[str]:
@@ -21,35 +23,22 @@ def _head(report: Report) -> Iterator[str]:
     yield block(reason) if status else ""
     part = f" A partial run: {code(wording.scope(report))}." if wording.scope(report) else ""
     yield f"Exit status {status}. Spec {text(report.spec)}, seed {report.seed}, {report.seconds:.1f} s.{part}"
+    yield from (f"Note: {text(note)}" for note in wording.notes(report))
     if report.stale:
         yield "### The baseline is stale"
         yield block("\n".join(report.stale))
 
 
-def _by_area(report: Report) -> str:
-    if not report.check_counts:
-        return ""
-    rows = {area: wording.tally(requirements) for area, requirements in report.by_area.items()}
-    rows = {area: tally for area, tally in rows.items() if set(tally) != {"deselected"}}
-    rows |= {"All requirements": wording.tally(report.requirements), "All checks": dict(report.check_counts)}
-    present = [verdict for verdict in VERDICTS if any(verdict in tally for tally in rows.values())]
-    return markdown.table(
-        ["Area", *map(wording.word, present)],
-        ([name, *(str(tally.get(verdict, "")) for verdict in present)] for name, tally in rows.items()),
-    )
-
-
 def _findings(report: Report) -> Iterator[str]:
     found = wording.findings(report)
-    known = [each for each in found if each.verdict == "known" or (each.verdict == "not_exercised" and each.known)]
+    known = [each for each in found if wording.is_known(each)]
     if new := [each for each in found if each not in known]:
         yield "### Findings"
         yield from (block(finding(requirement)) for requirement in new)
     if known:
         yield "### Known"
-        yield markdown.table(
-            ["Id", "Requirement", "Reason"], ([each.id, each.title, each.known or "expected to fail"] for each in known)
-        )
+        rows = ([each.id, each.title, each.known or "expected to fail"] for each in known)
+        yield markdown.table(["Id", "Requirement", "Reason"], rows)
 
 
 def _coverage(report: Report) -> Iterator[str]:
@@ -58,13 +47,4 @@ def _coverage(report: Report) -> Iterator[str]:
         yield f"Declaring a capability would unlock: {', '.join(gains)}."
     if report.generated:
         yield "### Generated sequences"
-        yield markdown.table(
-            ["Machine", "Sequences", "Operations", "Kinds", "Pairs"],
-            (
-                [
-                    ran.machine,
-                    *map(str, (ran.sequences, sum(ran.operations.values()), len(ran.operations), len(ran.pairs))),
-                ]
-                for ran in report.generated
-            ),
-        )
+        yield markdown.table(["Machine", "Ran"], ([ran.machine, wording.generated(ran)] for ran in report.generated))

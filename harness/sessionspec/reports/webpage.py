@@ -2,8 +2,8 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
@@ -12,8 +12,7 @@ from sessionspec.reports.model import CallRecord, Evidence, Report
 from sessionspec.text import count
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(NamedTuple):
     """A call on its process's lane, in percent of the timeline."""
 
     call: CallRecord

@@ -1,9 +1,10 @@
 """What the formats say in the same words."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from sessionspec.reports.model import VERDICTS, Check, Judged, Report, Verdict
+from sessionspec.reports.model import VERDICTS, Check, Generated, Judged, Report, Verdict, scenario_of
+from sessionspec.text import count
 
 
 def word(verdict: Verdict) -> str:
@@ -20,13 +21,7 @@ def subject(report: Report) -> str:
 
 def state(report: Report) -> str:
     """The conclusion in a word or two."""
-    if not report.complete:
-        return "incomplete"
-    if report.exit_status == 2:
-        return "error" if report.having("error") else "inconclusive"
-    if report.exit_status == 1:
-        return "failed" if any(map(report.blocks, report.having("fail"))) else "stale baseline"
-    return "no new failure" if report.having("fail", "known") else "passed"
+    return report.standing[1]
 
 
 def tone(report: Report) -> Verdict:
@@ -42,6 +37,19 @@ def scope(report: Report) -> str:
     return one_line(f"{report.selection} {shard}")
 
 
+def notes(report: Report) -> Iterator[str]:
+    """What makes a run prove less than it seems to, without changing its exit status."""
+    if report.isolate and not report.isolated:
+        yield "Isolation is off: the target file asks for it, but this system allows no network namespace."
+    if report.slow:
+        yield "The target counts as slow, so it got fewer kills, new stores and generated sequences."
+    for each in report.having("pass", "known"):
+        # After a failure, the scenario's later checks are not exercised either. That is no news.
+        failed = {scenario_of(check.name) for check in each.checks if check.verdict == "known"}
+        if idle := {scenario_of(check.name) for check in each.checks if check.verdict == "not_exercised"} - failed:
+            yield f"{each.id} was not exercised in: {'; '.join(sorted(idle))}"
+
+
 def tally(items: Iterable[Judged | Check]) -> dict[Verdict, int]:
     counted = Counter(item.verdict for item in items)
     return {verdict: counted[verdict] for verdict in VERDICTS if counted[verdict]}
@@ -52,10 +60,28 @@ def in_words(items: Iterable[Judged | Check]) -> str:
     return ", ".join(f"{number} {word(verdict)}" for verdict, number in tally(items).items())
 
 
+def by_area(report: Report, *totals: str) -> list[list[str]]:
+    """A table of verdicts with its header: the areas that ran, then all requirements and all checks as `totals`."""
+    rows = {area: tally(each) for area, each in report.by_area.items() if set(tally(each)) != {"deselected"}}
+    rows |= zip(totals, [tally(report.requirements), dict(report.check_counts)], strict=True)
+    present = [verdict for verdict in VERDICTS if any(verdict in row for row in rows.values())]
+    body = ([name, *(str(row.get(verdict, "")) for verdict in present)] for name, row in rows.items())
+    return [["Area", *map(word, present)], *body]
+
+
+def generated(ran: Generated) -> str:
+    steps = f"{count(sum(ran.operations.values()), 'operation')} of {count(len(ran.operations), 'kind')}"
+    return f"{count(ran.sequences, 'sequence')}, {steps}, in {count(len(ran.pairs), 'pair')}"
+
+
 def findings(report: Report) -> list[Judged]:
     """What ran and did not pass, with what decides the exit status first."""
     found = report.having("error", "fail", "known", "not_exercised")
     return sorted(found, key=lambda each: (not report.blocks(each), VERDICTS.index(each.verdict)))
+
+
+def is_known(requirement: Judged) -> bool:
+    return requirement.verdict == "known" or (requirement.verdict == "not_exercised" and requirement.may_go_unexercised)
 
 
 def excuse(report: Report, requirement: Judged, outcome: Check | None = None) -> str:

@@ -1,6 +1,7 @@
 """What a job process does: it probes targets and runs tasks, on resources of its own."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sessionspec.driver.driver import Driver, Profile, probe
@@ -16,6 +17,8 @@ from sessionspec.runner.plan import Task
 from sessionspec.runner.watch import WatchedDriver
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
+
+Made = Iterator[tuple[Item, str, Check]]
 
 
 @dataclass
@@ -50,54 +53,38 @@ class Job:
 
     def run(self, task: Task) -> Results:
         if self._driver is None or self._driver.target != task.target:
-            self._discard()
+            if self._driver:
+                self._driver.discard()
             self._driver = WatchedDriver(self.resources, task.target, task.profile)
-        places = {self._catalogue.items[place]: place for place in task.items}
+        places, results = {self._catalogue.items[place]: place for place in task.items}, Results()
         engine = {"behave": _scenarios, "robot": _stories, "hypothesis": _machine}[next(iter(places)).engine]
-        results = engine(self._driver, places, task)
-        if self._driver.fatal:
-            results.fatal = self._driver.fatal
-            results.checks = [each for each in results.checks if _was_made(each[2])]
-        return results
-
-    def _discard(self) -> None:
-        if self._driver:
-            self._driver.discard()
+        for item, id, check in list(engine(self._driver, list(places), task, results)):
+            # A check that the run's end cut short says nothing of the target.
+            if not self._driver.fatal or (check.verdict != "not_exercised" and check.message != CALLED_OFF.message):
+                results.checks.append((places[item], id, check))
+        return replace(results, fatal=self._driver.fatal)
 
 
-def _was_made(check: Check) -> bool:
-    return check.verdict != "not_exercised" and check.message != CALLED_OFF.message
-
-
-def _scenarios(driver: Driver, places: dict[Item, int], task: Task) -> Results:
+def _scenarios(driver: Driver, items: list[Item], task: Task, _: Results) -> Made:
     batch = Batch(driver, gherkin.play, task.settings.seed)
-    batch.run(list(places), with_rechecks=not task.settings.quick)
-    return Results(
-        [
-            (places[item], item.requirements[0], as_check(item, outcome, check_name(item, recheck), seconds))
-            for (item, recheck), outcome in batch.outcomes.items()
-            for seconds in [0.0 if recheck else batch.seconds[item]]
-        ]
-    )
+    batch.run(items, with_rechecks=not task.settings.quick)
+    for (item, recheck), outcome in batch.outcomes.items():
+        seconds = 0.0 if recheck else batch.seconds[item]
+        yield item, item.requirements[0], as_check(item, outcome, check_name(item, recheck), seconds)
 
 
-def _stories(driver: Driver, places: dict[Item, int], task: Task) -> Results:
+def _stories(driver: Driver, items: list[Item], task: Task, results: Results) -> Made:
     from sessionspec.engines import stories
 
-    output = driver.resources.new_folder() / "output.xml"
-    ended = stories.run(driver, list(places), task.settings.seed, output)
-    checks = [
-        (places[item], item.requirements[0], as_check(item, outcome, seconds=seconds))
-        for item, (outcome, seconds) in ended.items()
-    ]
-    return Results(checks, robot_outputs=[output])
+    results.robot_outputs.append(output := driver.resources.new_folder() / "output.xml")
+    for item, (outcome, seconds) in stories.run(driver, items, task.settings.seed, output).items():
+        yield item, item.requirements[0], as_check(item, outcome, seconds=seconds)
 
 
-def _machine(driver: Driver, places: dict[Item, int], task: Task) -> Results:
+def _machine(driver: Driver, items: list[Item], task: Task, results: Results) -> Made:
     from sessionspec.engines.search import Budget, Search
 
-    ((item, place),) = places.items()
-    budget = Budget(task.seconds, task.settings.shrink_seconds, task.known)
+    (item,), budget = items, Budget(task.seconds, task.settings.shrink_seconds, task.known)
     search = Search(driver, item.body, set(item.requirements) & task.wanted, task.settings.seed, budget)
-    checks = [(place, id, as_check(item, outcome)) for id, outcome in search.run().items()]
-    return Results(checks, [search.generated])
+    yield from ((item, id, as_check(item, outcome)) for id, outcome in search.run().items())
+    results.generated.append(search.generated)

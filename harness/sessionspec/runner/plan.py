@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from sessionspec.driver.driver import Profile
 from sessionspec.errors import SetupError
-from sessionspec.requirements import SPEC_VERSION, Item, version_key
+from sessionspec.requirements import SPEC_VERSION, Item
 from sessionspec.runner.settings import Settings
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
-from sessionspec.text import did_you_mean
+from sessionspec.text import did_you_mean, version_key
 from sessionspec.vocabulary import Reach
 
 BATCH_WHERE_SLOW, BATCH = 20, 8
@@ -44,24 +44,21 @@ def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[li
         for item in catalogue.items
         if not wanted.isdisjoint(item.requirements)
         and item.engine in settings.active_engines
-        and _is_named(item, settings.check)
+        and settings.check.partition(" [")[0].lower() in item.name.lower()  # without `[after a kill]` and the like
         and version_key(item.since) <= pinned
         and (item.reach is Reach.SESSIONS or not settings.quick)
     ]
     if settings.check and not items:
         names = [item.name for item in catalogue.items if not wanted.isdisjoint(item.requirements)]
         raise SetupError(f"--check: no check of this run is named so. {did_you_mean(settings.check, names)}")
+    if settings.cases and not settings.only and not settings.check and catalogue.own.isdisjoint(items):
+        raise SetupError("--cases: none of them would run. Do --quick, --engine or the target's spec leave them out?")
     if settings.shard:
         # A requirement's scenarios and stories stay together, so that a shard can judge it.
         keys = list(dict.fromkeys(map(_shard_key, items)))
         mine = keys[settings.shard[0] - 1 :: settings.shard[1]]
         items = [item for item in items if _shard_key(item) in mine]
     return items, wanted
-
-
-def _is_named(item: Item, text: str) -> bool:
-    # A report adds to a scenario's name the place from which it was looked at.
-    return text.partition(" [")[0].lower() in item.name.lower()
 
 
 def _shard_key(item: Item) -> str:

@@ -23,7 +23,7 @@ Made = TypeVar("Made")
 
 class Pool:
     def __init__(self, size: int, make_job: Callable[[], Job], scratch: Path) -> None:
-        """Make it before any thread starts."""
+        """It forks, so make it before any thread starts."""
         self._pids: dict[Connection, int] = {}
         gc.freeze()  # or each job's collector would walk, and so copy, all that is loaded
         for _ in range(size):
@@ -72,13 +72,10 @@ def _serve(parent: Connection, make_job: Callable[[], Job]) -> None:
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             method, argument = parent.recv()
-            parent.send(_call(job, method, argument))
-
-
-def _call(job: Callable[[], Job], method: Callable[[Job, Any], object], argument: object) -> object:
-    try:
-        return method(job(), argument)
-    except (SetupError, AdapterError, OSError) as error:
-        return error
-    except Exception:
-        return SetupError(f"a check could not be run:\n{traceback.format_exc()}")
+            try:
+                result = method(job(), argument)
+            except (SetupError, AdapterError, OSError) as error:
+                result = error
+            except Exception:
+                result = SetupError(f"a check could not be run:\n{traceback.format_exc()}")
+            parent.send(result)

@@ -1,9 +1,9 @@
 """One run, from loading the suites to writing the reports."""
 
 import contextlib
-import dataclasses
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from sessionspec.baseline.file import Baseline, read_baseline
@@ -13,19 +13,21 @@ from sessionspec.engines.outcome import lacking
 from sessionspec.errors import AdapterError, SetupError
 from sessionspec.process.clock import BusyClock
 from sessionspec.reports.model import Report, TargetRecord
-from sessionspec.reports.output import Output, output_folder
-from sessionspec.requirements import SPEC_VERSION, Item
-from sessionspec.runner import judge, plan
+from sessionspec.reports.output import ROBOT_LOG, Output, output_folder
+from sessionspec.reports.wording import in_words
+from sessionspec.requirements import SPEC_VERSION
+from sessionspec.runner import plan
 from sessionspec.runner.job import Job, Results, as_check
+from sessionspec.runner.judge import Judge
 from sessionspec.runner.pool import Pool
 from sessionspec.runner.settings import Settings
 from sessionspec.spec import catalogue as catalogues
-from sessionspec.spec.catalogue import ENGINES, Catalogue
+from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
-from sessionspec.text import printable
+from sessionspec.text import map_texts, printable
 
-Progress = Callable[[int, int, Results], None]
-"""Is told how many items have run, how many there are, and all results so far."""
+Progress = Callable[[int, int, str], None]
+"""Is told how many items have run, how many there are, and how they went."""
 
 
 @contextlib.contextmanager
@@ -46,7 +48,7 @@ class Run:
         self.baseline = read_baseline(self.baseline_path) if self.baseline_path else Baseline()
         self.results = Results()
         self.profile: Profile | None = None
-        self.isolated = False
+        self.isolated = self.stopped = False
 
     def tasks(self, profile: Profile, isolated: bool) -> list[plan.Task]:
         """Also records the checks that need something which the target does not declare."""
@@ -58,30 +60,19 @@ class Run:
                 self.results.checks += [(places[item], id, as_check(item, lacking(needs))) for id in wanted]
             else:
                 runnable.append(item)
-        return [
-            plan.Task(
-                self.target,
-                profile,
-                self.settings,
-                tuple(places[item] for item in group),
-                self.wanted,
-                self._share_of_budget(group[0], runnable),
-                frozenset(id for id, entry in self.baseline.known.items() if group[0].name in entry.checks),
-            )
-            for group in plan.pack(runnable, profile)
-        ]
-
-    def _share_of_budget(self, item: Item, runnable: list[Item]) -> float | None:
-        if self.settings.budget is None or item.engine != "hypothesis":
-            return None
-        total = sum(plan.machine_size(each) for each in runnable if each.engine == "hypothesis")
-        return self.settings.budget * plan.machine_size(item) / total
+        tasks, size = [], sum(plan.machine_size(item) for item in runnable if item.engine == "hypothesis")
+        for group in plan.pack(runnable, profile):
+            first, budget, chosen = group[0], self.settings.budget, tuple(places[item] for item in group)
+            seconds = budget * plan.machine_size(first) / size if budget and first.engine == "hypothesis" else None
+            known = frozenset(id for id, entry in self.baseline.known.items() if first.name in entry.checks)
+            tasks.append(plan.Task(self.target, profile, self.settings, chosen, self.wanted, seconds, known))
+        return tasks[::-1] if self.settings.maxfail else tasks  # shortest first, to meet a failure early
 
     def report(self, seconds: float = 0.0, target_seconds: float = 0.0) -> Report:
         settings, record = self.settings, self._target_record()
-        judged = judge.judge(self.catalogue, self.results, self.baseline, self.target, settings)
-        all_loaded = set(settings.active_engines) == set(ENGINES)
-        stale = judge.staleness(self.baseline, self.catalogue, judged, record.capabilities, all_loaded)
+        judge = Judge(self.catalogue, self.baseline, self.target, settings)
+        judged = [judge.verdict(id, self.results, wanted=id in self.wanted) for id in self.catalogue.requirements]
+        stale = [*self.baseline.silenced(record), *judge.stale_entries(judged)]
         return Report(
             spec=self.target.file.spec or SPEC_VERSION,
             target=record,
@@ -89,41 +80,35 @@ class Run:
             seconds=round(seconds, 3),
             target_seconds=round(target_seconds, 3),
             complete=self.results.fatal is None,
-            error=self.results.fatal and printable(self.results.fatal),
+            error=self.results.fatal,
+            stopped=self.stopped,
+            isolate=bool(self.profile and self.target.file.isolate),
             isolated=self.isolated,
+            slow=bool(self.profile and self.profile.is_slow),
             strict=settings.strict,
             shard=settings.shard,
             selection=settings.selection,
-            stale=[printable(f"{self.baseline_path}: {problem}") for problem in stale if self.profile],
+            cases=self.catalogue.digest,
+            named=settings.named,
+            unrun=sorted(judge.unrun_cases(self.results)),
+            stale=[f"{self.baseline_path}: {problem}" for problem in stale if self.profile],
             generated=sorted(self.results.generated, key=lambda generated: generated.machine),
             requirements=judged,
         )
 
     def _target_record(self) -> TargetRecord:
-        label = printable(self.target.label)
-        if self.profile is None:
-            return TargetRecord(name=label, version="unknown", label=label)
-        declared = self.profile.declaration
-        traits = {name: value for name, value in dataclasses.asdict(declared.traits).items() if value}
-        return TargetRecord(
-            name=printable(declared.name, 100),
-            version=printable(declared.version, 100),
-            label=label,
-            capabilities=sorted(declared.capabilities),
-            traits={name: _printable_value(value) for name, value in traits.items()},
-        )
-
-
-def _printable_value(trait: object) -> object:
-    if isinstance(trait, dict):
-        return _printable_value(trait["name"])  # a tool
-    if isinstance(trait, list):
-        return [_printable_value(each) for each in trait]
-    return printable(trait, 100) if isinstance(trait, str) else trait
+        record = {"name": self.target.label, "version": "unknown"}
+        if self.profile:
+            declared = self.profile.declaration
+            traits = {name: value for name, value in vars(declared.traits).items() if value}
+            traits |= {name: tool["name"] for name, tool in traits.items() if isinstance(tool, dict)}
+            said = {"name": declared.name, "version": declared.version, "traits": traits}
+            record = map_texts(partial(printable, limit=100), said) | {"capabilities": sorted(declared.capabilities)}
+        return TargetRecord.model_validate({**record, "label": self.target.label, "digest": self.target.digest})
 
 
 def _baseline_path(target: Target, settings: Settings) -> Path | None:
-    """One that was named must be there. The one beside a target file is used if it is."""
+    """A baseline that the user named must exist. The default one, beside the target file, is used only if it does."""
     if settings.no_baseline or settings.baseline:
         return None if settings.no_baseline else settings.baseline
     return target.baseline if target.baseline and (target.file.baseline or target.baseline.exists()) else None
@@ -133,10 +118,10 @@ def run(target: Target, settings: Settings, out: Path, progress: Progress = lamb
     """Runs an installed target. Whatever ends the run early, its report says so and no process is left."""
     began, clock = time.monotonic(), BusyClock()
     with output_folder(out) as output:
-        cases = [*(target.here / folder for folder in target.file.cases), *settings.cases]
-        catalogue = catalogues.load(
-            list({folder.resolve(): folder for folder in cases}.values()), settings.active_engines
-        )
+        cases = [*target.cases, *settings.cases]
+        # A folder that merely has the output folder inside it does not name the last run's counterexamples.
+        output.clear(catalogues.files(each for each in cases if each.resolve() not in out.resolve().parents))
+        catalogue = catalogues.load(cases, settings.active_engines)
         current = Run(catalogue, target, settings)
         try:
             with jobs(catalogue, settings.jobs, clock, isolate=target.file.isolate) as pool:
@@ -151,22 +136,26 @@ def run(target: Target, settings: Settings, out: Path, progress: Progress = lamb
 
 
 def _probes(current: Run) -> int:
-    """A job preloads the adapter at its first start. Those that will have work do so at once, not one after another."""
+    """How many jobs probe the target. That preloads the adapter, so all that will have work do it at once."""
     adapter = current.target.file.adapter
     return min(current.settings.jobs, 1 + len(current.items) // plan.BATCH) if adapter and adapter.preload else 1
 
 
 def _execute(current: Run, pool: Pool, output: Output, progress: Progress) -> None:
-    progress(0, len(current.items), current.results)
+    progress(0, len(current.items), "starting the adapter")
     (_, probed), *_ = pool.map(Job.probe, [current.target] * _probes(current))
-    tasks, done = current.tasks(*probed), 0
+    tasks, done, maxfail = current.tasks(*probed), 0, current.settings.maxfail
     total = sum(len(task.items) for task in tasks)
     for task, results in pool.map(Job.run, tasks):
         current.results.add(results)
-        progress(done := done + len(task.items), total, current.results)
+        done += len(task.items)
+        progress(done, total, f"checks: {in_words(check for *_, check in current.results.checks)}")
         if results.fatal:
             return
+        if maxfail and done < total and len(current.report().blocking("fail")) >= maxfail:
+            current.stopped, current.results.fatal = True, f"stopped by --maxfail {maxfail}"
+            break
     if current.results.robot_outputs:
         from sessionspec.engines import stories
 
-        stories.write_log(current.results.robot_outputs, output.reserve("robot-log.html"))
+        stories.write_log(current.results.robot_outputs, output.reserve(ROBOT_LOG))

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessionspec.spec.catalogue import ENGINES
+from sessionspec.reports.model import ENGINES
 
 
 def default_jobs() -> int:
@@ -29,11 +29,20 @@ class Settings:
     shard: tuple[int, int] | None = None
     budget: float | None = None
     """Seconds for generated sequences, in all."""
+    maxfail: int | None = None
+    lenient: bool = False
+    """`only` is a mere filter, as pytest's `-k` is: not all that it names has to run."""
     shrink_seconds: float = 40.0
 
     @property
     def active_engines(self) -> tuple[str, ...]:
         return tuple(engine for engine in self.engines if engine == "behave" or not self.quick)
+
+    @property
+    def named(self) -> list[str]:
+        """The ids, areas and engines that must each have a check that runs."""
+        only = () if self.lenient else sorted(word.upper() for word in self.only)
+        return [*only, *(self.engines if set(self.engines) != set(ENGINES) else ())]
 
     @property
     def selection(self) -> str:

@@ -1,23 +1,26 @@
 """Collects the shipped suites and a user's cases."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessionspec import paths
 from sessionspec.engines import gherkin
 from sessionspec.errors import SetupError
+from sessionspec.reports.model import ENGINES
 from sessionspec.requirements import Item, Requirement, area_of, in_order, resembles_shipped
 from sessionspec.spec.modules import import_file, import_steps
-from sessionspec.text import did_you_mean
-
-ENGINES = ("behave", "robot", "hypothesis")
+from sessionspec.text import did_you_mean, digest
 
 
 @dataclass
 class Catalogue:
     requirements: dict[str, Requirement] = field(default_factory=dict)
     items: list[Item] = field(default_factory=list)
+    own: set[Item] = field(default_factory=set)
+    """The items that are the user's cases."""
+    digest: str = ""
+    _by_name: dict[tuple[str, str], Item] = field(default_factory=dict)
 
     def find(self, id: str) -> Requirement:
         if id.upper() not in self.requirements:
@@ -36,7 +39,7 @@ class Catalogue:
         return chosen
 
     def add(self, found: Iterable[tuple[Requirement, Item]], *, shipped: bool) -> None:
-        """Shipped ids are worded in `features/` alone. A case's own id is worded by the first case that has it."""
+        """Only `features/` defines shipped requirements. One of the user's is defined by the first case with its id."""
         for requirement, item in found:
             if requirement.id not in self.requirements:
                 if resembles_shipped(area_of(requirement.id)) and not (shipped and item.engine == "behave"):
@@ -46,54 +49,56 @@ class Catalogue:
                         "An id of your own needs an area of your own, such as MYAPP-1."
                     )
                 self.requirements[requirement.id] = requirement
+            # A baseline knows a check by its name.
+            if (other := self._by_name.setdefault((requirement.id, item.name), item)) is not item:
+                taken = f"{requirement.id} already has a check named '{item.name}'"
+                raise SetupError(f"{item.where}: {taken}, at {other.where}")
             if item not in self.items[-1:]:
                 self.items.append(item)
-
-    def require_distinct_names(self) -> None:
-        """A baseline knows a check by its name."""
-        first: dict[tuple[str, str], Item] = {}
-        for item in self.items:
-            for id in item.requirements:
-                if (other := first.setdefault((id, item.name), item)) is not item:
-                    raise SetupError(f"{item.where}: {id} already has a check named '{item.name}', at {other.where}")
+                self.own.update([] if shipped else [item])
 
 
 def load(cases: Sequence[Path] = (), engines: Sequence[str] = ENGINES) -> Catalogue:
     """Robot Framework and Hypothesis are only imported if their engine is asked for."""
     catalogue = Catalogue()
-    for folder in cases:
-        if not folder.exists():
-            raise SetupError(f"cases: there is no folder {folder}")
-        if not _files([folder], ".feature", ".robot", ".py"):
-            raise SetupError(f"cases: there is no .feature, .robot or .py file in {folder}")
+    for folder in (folder for folder in cases if not files([folder])):
+        raise SetupError(f"cases: there is no .feature, .robot or .py file in {folder}")
     # A case's Python files come first, since they may define steps.
     gherkin.register_steps()
-    modules = [import_steps(path) for path in _files(cases, ".py")]
+    modules = [import_steps(path) for path in files(cases, ".py")]
     gherkin.register_steps()
-    catalogue.add(gherkin.collect(_files([paths.FEATURES], ".feature")), shipped=True)
-    catalogue.add(gherkin.collect(_files(cases, ".feature")), shipped=False)
+    catalogue.add(gherkin.collect(files([paths.FEATURES], ".feature")), shipped=True)
+    catalogue.add(gherkin.collect(files(cases, ".feature")), shipped=False)
     if "robot" in engines:
         from sessionspec.engines import stories
 
-        catalogue.add(stories.collect(_files([paths.ROBOT], ".robot")), shipped=True)
-        catalogue.add(stories.collect(_files(cases, ".robot"), rehearse=True), shipped=False)
+        catalogue.add(stories.collect(files([paths.ROBOT], ".robot")), shipped=True)
+        catalogue.add(stories.collect(files(cases, ".robot"), rehearse=True), shipped=False)
     if "hypothesis" in engines:
         from sessionspec.engines import machine
 
-        catalogue.add(machine.collect(map(import_file, _files([paths.PROPERTIES], ".py"))), shipped=True)
+        catalogue.add(machine.collect(map(import_file, files([paths.PROPERTIES], ".py"))), shipped=True)
         catalogue.add(machine.collect(modules), shipped=False)
-    catalogue.require_distinct_names()
     catalogue.requirements = {id: catalogue.requirements[id] for id in sorted(catalogue.requirements, key=in_order)}
+    contents = [item.name for item in catalogue.items], [path.read_bytes() for path in files(cases)]
+    catalogue.digest = digest(repr(contents))
     return catalogue
 
 
-def _files(folders: Iterable[Path], *suffixes: str) -> list[Path]:
-    """Each once, though one folder may be inside another."""
-    found: dict[Path, Path] = {}
-    for folder in folders:
-        for path in [folder] if folder.is_file() else sorted(folder.rglob("*")):
-            # Editors and archives leave hidden twins, such as `._case.feature`.
-            hidden = any(part[0] == "." for part in path.relative_to(folder).parts)
-            if path.suffix.lower() in suffixes and path.is_file() and not hidden:
-                found.setdefault(path.resolve(), path)
-    return list(found.values())
+def files(folders: Iterable[Path], suffixes: str = ".feature .robot .py") -> list[Path]:
+    """Each once, though one folder may be inside another or be reached through a link."""
+    seen: set[Path] = set()
+    return [path for folder in folders for path in _walk(folder, seen) if path.suffix.lower() in suffixes.split()]
+
+
+def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
+    if not path.exists():
+        raise SetupError(f"cases: there is no folder {path}" + (": the link is broken" if path.is_symlink() else ""))
+    if (real := path.resolve()) not in seen:
+        seen.add(real)
+        if path.is_file():
+            yield path
+        for child in sorted(path.iterdir()) if path.is_dir() else ():
+            # Editors and archives leave hidden twins, such as `._case.feature`. A link to a folder above is a loop.
+            if child.name[0] != "." and not (child.exists() and child.resolve() in real.parents):
+                yield from _walk(child, seen)

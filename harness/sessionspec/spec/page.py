@@ -14,7 +14,7 @@ def needs_in_words(needs: Iterable[str]) -> str:
 
 
 def scenarios(items: Iterable[Item]) -> Iterator[str]:
-    """As they are written: an outline once, with its examples."""
+    """The scenarios' lines as they are written, so an outline appears once, with its examples."""
     written: dict[str, Any] = {}
     for item in (item for item in items if item.engine == "behave"):
         written[item.where] = item.body.parent if hasattr(item.body.parent, "examples") else item.body
@@ -47,15 +47,8 @@ def _section(requirement: Requirement, items: list[Item]) -> list[str]:
     return [
         *("", f"### {requirement.id}", "", f"**{requirement.title}.** {requirement.level}.{needs}", ""),
         *(requirement.reason, "", f"Sources: {', '.join(map(_link, requirement.sources))}.", ""),
-        *(
-            "<details><summary>Scenarios</summary>",
-            "",
-            "```gherkin",
-            *list(scenarios(items))[:-1],
-            "```",
-            "",
-            "</details>",
-        ),
+        *("<details><summary>Scenarios</summary>", ""),
+        *("```gherkin", *list(scenarios(items))[:-1], "```", "", "</details>"),
     ]
 
 

@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import fcntl
-import hashlib
 import json
 import os
 import shutil
@@ -18,21 +17,25 @@ from sessionspec import paths
 from sessionspec.errors import SetupError
 from sessionspec.target.placeholders import expand
 from sessionspec.target.resolve import Target
-from sessionspec.text import printable
+from sessionspec.text import digest, printable, version_key
 
 Progress = Callable[[str], None]
 
+STAMP = ".installed"
 _GET_NODE = "Install it from nodejs.org or with your package manager, or set SESSIONSPEC_NODE to its path."
 
 
 def folder(target: Target) -> Path:
     """Where the release lives. Targets that install the same packages share it."""
-    digest = hashlib.sha256(json.dumps(_recipe(target), sort_keys=True).encode()).hexdigest()
-    return paths.cache() / "releases" / f"{target.version}-{digest[:12]}"
+    return paths.cache() / "releases" / f"{target.version}-{digest(json.dumps(_recipe(target), sort_keys=True))}"
 
 
 def is_installed(target: Target) -> bool:
-    return target.file.install is None or _stamp(target).exists()
+    """The stamp lists what was installed. A cache cleaner, or the removal of its Python, can break a release later."""
+    if target.file.install is None or not (stamp := folder(target) / STAMP).exists():
+        return target.file.install is None
+    names = os.fsdecode(stamp.read_bytes()).split("\0") + ["bin/python"] * bool(target.file.install.pip)
+    return all((stamp.parent / name).exists() for name in names)
 
 
 def find_node() -> str | None:
@@ -40,11 +43,11 @@ def find_node() -> str | None:
     return found and str(Path(found).absolute())
 
 
-def install(target: Target, progress: Progress) -> None:
-    """Does nothing if the release is there. An interrupted install leaves no stamp, and is begun again."""
+def install(target: Target, progress: Progress, *, force: bool = False) -> None:
+    """Does nothing if the release is there and whole. An install that does not finish is removed."""
     if target.file.install and (target.file.install.node or target.file.install.npm):
         _require_node(target.label, target.file.install.node or "0")
-    if is_installed(target):
+    if not target.file.install or (is_installed(target) and not force):
         return
     home = folder(target)
     home.parent.mkdir(parents=True, exist_ok=True)
@@ -54,18 +57,20 @@ def install(target: Target, progress: Progress) -> None:
         except BlockingIOError:
             progress(f"waiting for another install of {target.label}")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        if is_installed(target):
+        if is_installed(target) and not force:
             return
         progress(f"installing {target.label}")
         shutil.rmtree(home, ignore_errors=True)
-        home.mkdir()
-        for command in _commands(_recipe(target), home):
-            _run(command, home, lock.fileno(), progress, target.label)
-        _stamp(target).touch()
-
-
-def _stamp(target: Target) -> Path:
-    return folder(target) / ".installed"
+        (home / "tmp").mkdir(parents=True)
+        try:
+            for command in _commands(_recipe(target), home):
+                _run(command, home, lock.fileno(), progress, target.label)
+            shutil.rmtree(home / "tmp")
+            kept = (path for path in home.rglob("*") if path.exists() and "__pycache__" not in path.parts)
+            (home / STAMP).write_bytes(b"\0".join(bytes(path.relative_to(home)) for path in kept))
+        except BaseException:
+            shutil.rmtree(home, ignore_errors=True)
+            raise
 
 
 def _recipe(target: Target) -> dict[str, Any]:
@@ -95,7 +100,7 @@ def _commands(recipe: dict[str, Any], home: Path) -> list[list[str]]:
 
 
 def _run(command: list[str], home: Path, lock: int, progress: Progress, label: str) -> None:
-    env = dict(os.environ)
+    env = {**os.environ, "TMPDIR": str(home / "tmp")}  # a killed installer does not remove its own temporary folders
     if command[0] == "npm":
         env["PATH"] = f"{Path(find_node() or '').parent}{os.pathsep}{env.get('PATH', '')}"
     if not shutil.which(command[0], path=env.get("PATH")):
@@ -120,6 +125,7 @@ def _run(command: list[str], home: Path, lock: int, progress: Progress, label: s
         except BaseException:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(installer.pid, signal.SIGKILL)
+            installer.wait()
             raise
     if installer.returncode:
         raise SetupError("\n  ".join([f"could not install {label}:", *last]))
@@ -133,9 +139,5 @@ def _require_node(label: str, minimum: str) -> None:
         where = f"at {named}, which SESSIONSPEC_NODE names" if named else "on the PATH"
         raise SetupError(f"{label} needs {wanted}, and there is none {where}. {_GET_NODE}")
     found = subprocess.run([node, "--version"], capture_output=True, errors="replace").stdout.strip().lstrip("v")
-    if _numbers(found) < _numbers(minimum):
+    if version_key(found) < version_key(minimum):
         raise SetupError(f"{label} needs {wanted}, but {node} is {found or 'of no known version'}. {_GET_NODE}")
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".") if part.isdigit()]

@@ -5,7 +5,6 @@ import os
 import platform
 import shutil
 import sys
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,29 +21,15 @@ from sessionspec.target.file import Adapter
 from sessionspec.target.placeholders import expand
 from sessionspec.target.resolve import Target
 
-_BRIDGE = {"interpreter": sys.executable, "preload": True}
 
-
-@dataclass(frozen=True)
 class Sandbox:
     """A target laid out in scratch folders. Every process of one store shares its sandbox."""
 
-    target: Target
-    root: Path
-    model: str
-    run: Path
-
-    @property
-    def store(self) -> Path:
-        return self.root / "store"
-
-    @property
-    def home(self) -> Path:
-        return self.root / "home"
-
-    @property
-    def workspace(self) -> Path:
-        return self.root / "workspace"
+    def __init__(self, target: Target, root: Path, model: str, run: Path) -> None:
+        self.target, self.root, self.model, self.run = target, root, model, run
+        self.store, self.home, self.workspace = root / "store", root / "home", root / "workspace"
+        bridge = "sessionspec.bridges." + ("acp:AcpBridge" if target.file.acp else "commands:CommandBridge")
+        self.adapter = target.file.adapter or Adapter(python=bridge, interpreter=sys.executable, preload=True)
 
     def lay_out(self) -> None:
         for folder in (self.store, self.home, self.workspace, self.root / "tmp"):
@@ -71,12 +56,6 @@ class Sandbox:
             where = "there" if name.startswith("/") else where
             raise SetupError(f"{self.target.label}: cannot start '{name}': no such program {where}")
         return str(Path(found).absolute())
-
-    @cached_property
-    def adapter(self) -> Adapter:
-        file = self.target.file
-        bridge = "sessionspec.bridges.acp:AcpBridge" if file.acp else "sessionspec.bridges.commands:CommandBridge"
-        return file.adapter or Adapter.model_validate({"python": bridge, **_BRIDGE})
 
     @cached_property
     def env(self) -> dict[str, str]:
@@ -150,9 +129,7 @@ class Launcher:
             return Child(execute(command, sandbox.workspace, sandbox.env))
         if command not in self._servers or not self._servers[command].alive:
             # The server outlives every store, so it gets folders of its own.
-            own = Sandbox(
-                sandbox.target, sandbox.root.with_name(f"{sandbox.root.name}-preload"), sandbox.model, sandbox.run
-            )
+            own = Sandbox(sandbox.target, Path(f"{sandbox.root}-preload"), sandbox.model, sandbox.run)
             own.lay_out()
             self._servers[command] = ForkServer(command, own.workspace, own.env, sandbox.target.file.deadlines.start)
         return Child(self._servers[command].fork(sandbox.workspace, sandbox.env))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from sessionspec.errors import SetupError
-from sessionspec.text import did_you_mean
+from sessionspec.text import did_you_mean, map_texts
 
 _PLACEHOLDER = re.compile(r"\$(\$?)\{(\w+)\}")
 
@@ -23,10 +23,4 @@ def expand(value: Any, known: Mapping[str, str], later: Collection[str] = ()) ->
             raise SetupError(f"unknown placeholder '{match[0]}'. {did_you_mean(name, [*known, *later])}")
         return known[name]
 
-    if isinstance(value, str):
-        return _PLACEHOLDER.sub(fill, value)
-    if isinstance(value, list):
-        return [expand(item, known, later) for item in value]
-    if isinstance(value, dict):
-        return {expand(key, known, later): expand(item, known, later) for key, item in value.items()}
-    return value
+    return map_texts(lambda text: _PLACEHOLDER.sub(fill, text), value)

@@ -1,5 +1,6 @@
 """Finds the target that a user names."""
 
+import json
 import re
 import shlex
 from collections.abc import Sequence
@@ -10,10 +11,11 @@ from sessionspec import paths
 from sessionspec.documents import read_toml
 from sessionspec.errors import SetupError
 from sessionspec.target.file import Adapter, TargetFile
-from sessionspec.text import did_you_mean
+from sessionspec.text import did_you_mean, digest
 
 DEFAULT_FILE = Path("sessionspec.toml")
 REFERENCE = "reference"
+_WHAT_IS_STARTED = {"adapter", "acp", "commands", "options", "env", "files"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,16 @@ class Target:
     version: str | None = None
     baseline: Path | None = None
     """Where its baseline is kept, whether or not there is one yet."""
+
+    @property
+    def cases(self) -> list[Path]:
+        return [self.here / folder for folder in self.file.cases]
+
+    @property
+    def digest(self) -> str:
+        """Tells targets apart by what they start, whatever path names them."""
+        started = self.file.model_dump(include=_WHAT_IS_STARTED, exclude_defaults=True)
+        return digest(json.dumps([started, self.version], sort_keys=True, default=str))
 
     def with_options(self, **options: object) -> "Target":
         return replace(self, file=self.file.model_copy(update={"options": {**self.file.options, **options}}))

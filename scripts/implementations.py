@@ -1,4 +1,4 @@
-"""`python -m sessionspec.reports.implementations REPORT...` prints `docs/implementations.md`.
+"""`python scripts/implementations.py REPORT...` prints `docs/implementations.md`.
 
 A later report of the same target, such as one of `--only ID`, replaces the checks that it made. Reasons come
 from the shipped baselines as they are now, so that rewording one needs no new run.
@@ -24,7 +24,7 @@ INTRODUCTION = """\
 What sessionspec finds in the shipped targets, at the releases named here. A requirement is `unsupported` where the
 implementation has no such operation, so the counts show how much of the spec applies, and are no ranking.
 
-This page is generated from reports, by `python -m sessionspec.reports.implementations REPORT...`."""
+This page is generated from reports, by `python scripts/implementations.py REPORT...`."""
 
 LEGEND = """\
 A cell counts the requirements that pass, out of those that were judged. A dash means that none was.
@@ -66,10 +66,7 @@ def _with_reasons(report: Report) -> Report:
 
 
 def _as_known(requirement: Judged, entry: Known) -> Judged:
-    checks = [
-        check.model_copy(update={"verdict": "known"}) if check.verdict == "fail" and entry.covers(check) else check
-        for check in requirement.checks
-    ]
+    checks = [entry.applied_to(check) for check in requirement.checks]
     verdict, reason = first_of(check.verdict for check in checks), entry.reason
     if verdict == "pass" and entry.intermittent and entry.checks:
         verdict, reason = "known", f"{reason} The race did not show in this run."
@@ -78,7 +75,7 @@ def _as_known(requirement: Judged, entry: Known) -> Judged:
             "checks": checks,
             "verdict": verdict,
             "known": reason,
-            "may_go_unexercised": True,
+            "may_go_unexercised": entry.not_exercised,
             "rerun": f"{requirement.rerun.replace(' --no-baseline', '')} --no-baseline",
         }
     )
