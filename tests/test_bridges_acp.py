@@ -176,7 +176,7 @@ def test_the_end_of_input_lets_the_agent_finish_and_leaves_no_process(agent):
     rig = agent()
     turn(rig, session(rig), "helper")
     assert rig.stop() == []
-    assert (rig.site.home / "ended-cleanly").exists()
+    assert (rig.sandbox.home / "ended-cleanly").exists()
 
 
 @pytest.mark.parametrize(

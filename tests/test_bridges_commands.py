@@ -111,7 +111,7 @@ def test_the_end_of_input_ends_a_running_command(bridge):  # noqa: F811
     program = "import os, time; open(os.environ['HOME'] + '/started', 'w').close(); time.sleep(600)"
     rig = bridge(f"commands.turn.command = {json.dumps(['${python}', '-Sc', program])}")
     call = rig.begin(rig.process(), "turn", handle=rig.process().call("create")["handle"], text="hi")
-    while not (rig.site.home / "started").exists():
+    while not (rig.sandbox.home / "started").exists():
         assert not call.done.wait(0.01)
     assert rig.stop() == []
 
