@@ -5,7 +5,7 @@ import venv
 
 import pytest
 
-from bridged import bridge, facility  # noqa: F401
+from bridged import bridge, resources  # noqa: F401
 from sessionspec.errors import AdapterError, Failed, NotFound, Refused
 
 both_ways = pytest.mark.parametrize("preload", ["false", "true"], ids=["started", "preloaded"])
@@ -26,7 +26,7 @@ def start(bridge, tmp_path):  # noqa: F811
 
 @both_kinds
 def test_a_class_gets_its_arguments_its_own_handles_and_a_close(start, prefix):
-    rig = start(
+    instance = start(
         f"""
         class Adapter:
             version = "2"
@@ -53,16 +53,16 @@ def test_a_class_gets_its_arguments_its_own_handles_and_a_close(start, prefix):
         """,
         more='[options]\nname = "mine"',
     )
-    assert rig.greeted == {"name": "mine", "version": "2", "capabilities": ["import"], "traits": {}}
-    call = rig.process().call
+    assert instance.greeted == {"name": "mine", "version": "2", "capabilities": ["import"], "traits": {}}
+    call = instance.process().call
     first, second = call("create"), call("create")
     assert first["id"] == "True"
     call("turn", handle=first["handle"], text="a")
     assert call("turn", handle=second["handle"], text="b") == {"reply": "b"}
     assert call("turn", handle=first["handle"], text="\ud83d\n") == {"reply": "a+\ud83d\n"}
     assert call("import", data="x") == {"id": "x"}
-    assert rig.stop() == []
-    assert (rig.site.store / "closed").exists()
+    assert instance.stop() == []
+    assert (instance.sandbox.store / "closed").exists()
 
 
 @both_ways
@@ -158,7 +158,7 @@ def test_a_class_that_does_not_fit_the_protocol_is_an_error_and_no_failure(start
 @both_ways
 def test_it_runs_under_an_interpreter_that_sees_nothing_of_the_harness(start, tmp_path, preload):
     venv.create(tmp_path / "bare", symlinks=True)
-    rig = start(
+    instance = start(
         """
         from importlib.util import find_spec
         from sessionspec_adapter import NotFound
@@ -173,23 +173,23 @@ def test_it_runs_under_an_interpreter_that_sees_nothing_of_the_harness(start, tm
         preload,
         'interpreter = "bare/bin/python"',
     )
-    seen = rig.process().call("get", id="a")
-    assert seen == {"id": str(tmp_path / "bare"), "found": [], "env": ["kept", str(rig.site.home)]}
+    seen = instance.process().call("get", id="a")
+    assert seen == {"id": str(tmp_path / "bare"), "found": [], "env": ["kept", str(instance.sandbox.home)]}
 
 
 def test_a_thread_that_a_library_left_running_does_not_keep_the_process_alive(start):
-    rig = start(
+    instance = start(
         """
         class Adapter:
             def __init__(self):
                 threading.Thread(target=threading.Event().wait, daemon=False).start()
         """
     )
-    assert rig.stop() == []
+    assert instance.stop() == []
 
 
 def test_a_preloader_that_was_killed_is_replaced(start, bridge):  # noqa: F811
-    rig = start(
+    instance = start(
         """
         class Adapter:
             def get(self, id):
@@ -199,5 +199,5 @@ def test_a_preloader_that_was_killed_is_replaced(start, bridge):  # noqa: F811
         "true",
     )
     with pytest.raises(AdapterError, match="before it answered get"):
-        rig.process().call("get", id="a")
-    assert bridge(rig.site.target.here.joinpath("target.toml").read_text()).greeted["name"] == "Adapter"
+        instance.process().call("get", id="a")
+    assert bridge(instance.sandbox.target.here.joinpath("target.toml").read_text()).greeted["name"] == "Adapter"

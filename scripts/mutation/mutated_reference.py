@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mutations import Line, Mutation, applied, trace
 
-from sessionspec_reference import adapter
+from sessionspec_reference import adapter, preload  # noqa: F401
 from sessionspec_reference.records import Json
 
 _for_good = contextlib.ExitStack()
