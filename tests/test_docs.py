@@ -4,7 +4,6 @@ In a tutorial, a block marked `file=NAME` or `append=NAME` is written to that fi
 is run, with the exit status that its comment gives, and must print the lines under it.
 """
 
-import dataclasses
 import inspect
 import re
 import shlex
@@ -17,6 +16,7 @@ import typer.main
 import sessionspec as api
 from running import ROOT, sessionspec
 from sessionspec.cli import app
+from sessionspec.ledger.records import Record
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
@@ -57,8 +57,8 @@ def test_the_documented_api_is_the_exported_one():
     assert set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", table, re.MULTILINE)))) == set(api.__all__)
     assigned = re.findall(r"self\.(\w+)", inspect.getsource(api.World.__init__))
     assert set(re.findall(r"`world\.(\w+)", prose)) <= {*dir(api.World), *assigned}
-    fields = [field.name for field in dataclasses.fields(api.Session)]
-    assert set(re.findall(r"`session\.(\w+)", prose)) <= {*dir(api.Session), *fields}
+    session = api.Session(lambda: Record("A"))
+    assert [name for name in re.findall(r"`session\.(\w+)", prose) if not hasattr(session, name)] == []
 
 
 def anchors_of(page):

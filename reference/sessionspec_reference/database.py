@@ -30,7 +30,7 @@ class Sqlite:
     """A store as a file in a folder."""
 
     schema = None
-    begin_reading, begin_writing = sa.text("BEGIN"), sa.text("BEGIN IMMEDIATE")
+    begin_reading, begin_writing = "BEGIN", "BEGIN IMMEDIATE"
     # With NORMAL a killed process loses nothing, and a power cut the last commits at most. FULL would keep those too,
     # but waits for the disk at each commit, which was measured to make a turn up to twice as slow.
     settings = sa.text("PRAGMA synchronous = NORMAL"), sa.text("PRAGMA journal_mode = WAL")
@@ -67,11 +67,11 @@ class Sqlite:
 class Postgresql:
     """A store as a schema on a server, named after a folder."""
 
-    begin_reading = sa.text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    begin_reading = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 
     def __init__(self, folder: Path, url: str) -> None:
         self.schema = f"store_{hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]}"
-        self.begin_writing = sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(self.schema)))
+        self.begin_writing = f"SELECT pg_advisory_xact_lock(hashtext('{self.schema}'))"
         options = {"options": f"-c search_path={self.schema}"}
         self.engine = sa.create_engine(url, connect_args=options, poolclass=sa.NullPool)
 
@@ -137,16 +137,16 @@ class Database:
         with self.transaction() as connection:
             connection.execute(statement, values)
 
-    def _join_or(self, begin: sa.Executable) -> AbstractContextManager[sa.Connection]:
+    def _join_or(self, begin: str) -> AbstractContextManager[sa.Connection]:
         is_nested = self._user == threading.get_ident()
         return contextlib.nullcontext(self._connection) if is_nested else self._outermost(begin)
 
     @contextlib.contextmanager
-    def _outermost(self, begin: sa.Executable) -> Iterator[sa.Connection]:
+    def _outermost(self, begin: str) -> Iterator[sa.Connection]:
         with self._lock, self._connection.begin():
             try:
                 self._user = threading.get_ident()
-                self._connection.execute(begin)
+                self._connection.exec_driver_sql(begin)
                 yield self._connection
             except UnicodeEncodeError as error:
                 raise Refused(f"the database cannot hold the lone surrogate in {error.object!r}") from None

@@ -15,7 +15,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky
 from hypothesis.stateful import run_state_machine_as_test
 
-from sessionspec import vocabulary
+from sessionspec import paths, vocabulary
 from sessionspec.driver.driver import Driver
 from sessionspec.driver.world import World
 from sessionspec.engines.counterexample import as_feature, without_early_claims
@@ -137,7 +137,7 @@ class Search:
 
     def run(self) -> dict[str, Outcome]:
         """An outcome for each wanted requirement that was exercised or broken."""
-        set_hypothesis_home_dir(self.driver.resources.scratch / "hypothesis")
+        set_hypothesis_home_dir(paths.cache() / "hypothesis")  # it keeps only what it has parsed, and no examples
         self.seconds_left = self.budget.seconds or math.inf
         if self.driver.profile.is_slow and not self.budget.seconds:
             self._actions_left = max(self.machine.steps, SHARE_WHERE_SLOW * self.machine.examples * self.machine.steps)

@@ -70,13 +70,14 @@ def _rehearse(path: Path) -> None:
 
 
 def run(driver: Driver, items: Sequence[Item], seed: int, output: Path) -> dict[Item, tuple[Outcome, float]]:
-    """Runs tests of one suite. Robot's own record of them goes to `output`."""
-    by_name = {item.name: item for item in items}
-    suite = _build(items[0].body)
-    suite.tests = [test for test in suite.tests if test.name in by_name]
+    """Runs tests as one tree of suites, for which Robot makes the keywords once. Its own record goes to `output`."""
+    chosen, root = {(item.body.absolute(), item.name): item for item in items}, TestSuite(name="sessionspec")
+    root.suites = [_build(path) for path in dict.fromkeys(path for path, _ in chosen)]
+    for suite in root.suites:
+        suite.tests = [test for test in suite.tests if (suite.source, test.name) in chosen]
     Keywords.driver, Keywords.seed, Keywords.outcomes = driver, seed, {}
-    tests = suite.run(output=str(output), **_QUIET).suite.tests
-    return {by_name[test.name]: (_outcome(test), test.elapsed_time.total_seconds()) for test in tests}
+    tests = root.run(output=str(output), **_QUIET).suite.all_tests
+    return {chosen[test.source, test.name]: (_outcome(test), test.elapsed_time.total_seconds()) for test in tests}
 
 
 def _outcome(test: Any) -> Outcome:
@@ -92,6 +93,6 @@ def _outcome(test: Any) -> Outcome:
     return Outcome(verdict="pass")
 
 
-def write_log(outputs: Sequence[Path], log: Path) -> None:
-    """Robot's own HTML log, for all the suites that ran."""
-    rebot(*map(str, outputs), name="sessionspec", log=str(log), report=None, stdout=io.StringIO(), stderr=io.StringIO())
+def write_log(output: Path, log: Path) -> None:
+    """Robot's own HTML log."""
+    rebot(str(output), log=str(log), report=None, stdout=io.StringIO(), stderr=io.StringIO())

@@ -176,9 +176,11 @@ class _Comparison:
         return from_elsewhere and kind_of(part.marker) != Kind.PEER
 
     def _copies(self, part: Part) -> int:
-        messages = (self.view.messages[place] for place in self.places.get(part.marker, ()))
-        whole = (each for each in messages if self._is_whole(part, each) and not _is_tool_output(part, each))
-        return sum(max(1, each.found.occurrences.count(part.marker) // part.marker_count) for each in whole)
+        copies = 0
+        for place in self.places.get(part.marker, ()):
+            if self._is_whole(part, message := self.view.messages[place]) and not _is_tool_output(part, message):
+                copies += max(1, message.found.occurrences.count(part.marker) // part.marker_count)
+        return copies
 
     def _is_whole(self, part: Part, message: Message) -> bool:
         if not self.view.is_export:

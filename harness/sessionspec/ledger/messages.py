@@ -31,7 +31,7 @@ class Part:
 
     def is_whole_in(self, text: str) -> bool:
         """Whitespace around it may be gone, a lone surrogate replaced, and a tool call given more arguments."""
-        return all(piece in text for piece in self._pieces)
+        return self.text in text or all(piece in text for piece in self._pieces)
 
     def stutters_in(self, text: str) -> bool:
         """Whether its own end follows it once more, as when the last chunk of a stream is stored twice."""
@@ -63,4 +63,4 @@ class Message:
         return markers.find(self.text)
 
     def holds(self, kind: markers.Kind) -> bool:
-        return any(markers.kind_of(marker) == kind for marker in self.found.direct)
+        return kind in map(markers.kind_of, self.found.direct)

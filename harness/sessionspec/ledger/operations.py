@@ -98,8 +98,8 @@ def _turn(fate: Fate) -> Effect:
     def settle(record: Record, operation: Operation, outcome: Outcome) -> Record:
         sent = operation.turn
         assert sent
-        turn = replace(sent, fate=fate, answers=outcome.answers, reply_due=outcome.reply_due)
-        turn = replace(turn, ended=outcome.at) if fate is Fate.ACKNOWLEDGED else turn
+        ended = outcome.at if fate is Fate.ACKNOWLEDGED else sent.ended
+        turn = replace(sent, fate=fate, ended=ended, answers=outcome.answers, reply_due=outcome.reply_due)
         for field in ("turns", "forgotten"):
             turns = getattr(record, field)
             for place in reversed(range(len(turns))):
@@ -126,7 +126,7 @@ def _unbind(record: Record, *_: object) -> Record:
     return replace(record, backend=None, turns=tuple(replace(t, bound=False) if t.bound else t for t in record.turns))
 
 
-_NOTHING, _ABSENT, _PEERS = _sets(), _sets(refused=True, turns=()), _sets(has_peers=True)
+_NOTHING, _ABSENT, _PEERS = _all(), _sets(refused=True, turns=()), _sets(has_peers=True)
 _KEPT, _MAYBE = _turn(Fate.ACKNOWLEDGED), _turn(Fate.UNSURE)
 _DELETE = _all(_forget, _sets(deleted=True))
 _MAKES = {DONE: _move, REFUSED: _ABSENT, FAILED: _ABSENT, UNKNOWN: _NOTHING}

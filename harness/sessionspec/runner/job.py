@@ -26,14 +26,14 @@ class Results:
     checks: list[tuple[int, str, Check]] = field(default_factory=list)
     """Each with its item's place in the catalogue, and its requirement."""
     generated: list[Generated] = field(default_factory=list)
-    robot_outputs: list[Path] = field(default_factory=list)
+    robot_output: Path | None = None
     fatal: str | None = None
     """Why no further task can run."""
 
     def add(self, other: "Results") -> None:
         self.checks += other.checks
         self.generated += other.generated
-        self.robot_outputs += other.robot_outputs
+        self.robot_output = self.robot_output or other.robot_output
         self.fatal = self.fatal or other.fatal
 
 
@@ -76,7 +76,7 @@ def _scenarios(driver: Driver, items: list[Item], task: Task, _: Results) -> Mad
 def _stories(driver: Driver, items: list[Item], task: Task, results: Results) -> Made:
     from sessionspec.engines import stories
 
-    results.robot_outputs.append(output := driver.resources.new_folder() / "output.xml")
+    results.robot_output = output = driver.resources.new_folder() / "output.xml"
     for item, (outcome, seconds) in stories.run(driver, items, task.settings.seed, output).items():
         yield item, item.requirements[0], as_check(item, outcome, seconds=seconds)
 

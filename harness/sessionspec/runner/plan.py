@@ -1,6 +1,5 @@
 """Chooses a run's checks, and packs them into tasks."""
 
-import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -18,7 +17,7 @@ BATCH_WHERE_SLOW, BATCH = 20, 8
 
 @dataclass(frozen=True)
 class Task:
-    """What one job does at a time: a batch of scenarios, tests of one Robot suite, or a machine."""
+    """What one job does at a time: a batch of scenarios, the Robot tests, or a machine."""
 
     target: Target
     profile: Profile
@@ -69,15 +68,12 @@ def pack(items: Iterable[Item], profile: Profile) -> list[list[Item]]:
     """Longest first, so that the jobs end together."""
     items = list(items)
     machines = sorted((item for item in items if item.engine == "hypothesis"), key=lambda item: -machine_size(item))
-    groups = [[machine] for machine in machines]
+    groups = [[item for item in items if item.engine == "robot"], *([machine] for machine in machines)]
     for reach in sorted(Reach, reverse=True):
         scenarios = [item for item in items if item.engine == "behave" and item.reach is reach]
         size = 1 if reach is Reach.STORE else BATCH_WHERE_SLOW if profile.is_slow else BATCH
         groups += [scenarios[start : start + size] for start in range(0, len(scenarios), size)]
-        if reach is Reach.STORE:
-            stories = (item for item in items if item.engine == "robot")
-            groups += [list(tests) for _, tests in itertools.groupby(stories, key=lambda item: item.body)]
-    return groups
+    return list(filter(None, groups))
 
 
 def machine_size(item: Item) -> int:

@@ -155,7 +155,7 @@ def _execute(current: Run, pool: Pool, output: Output, progress: Progress) -> No
         if maxfail and done < total and len(current.report().blocking("fail")) >= maxfail:
             current.stopped, current.results.fatal = True, f"stopped by --maxfail {maxfail}"
             break
-    if current.results.robot_outputs:
+    if current.results.robot_output:
         from sessionspec.engines import stories
 
-        stories.write_log(current.results.robot_outputs, output.reserve(ROBOT_LOG))
+        stories.write_log(current.results.robot_output, output.reserve(ROBOT_LOG))

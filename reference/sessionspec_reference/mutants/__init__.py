@@ -1,5 +1,7 @@
 """The reference, altered: faults that the suite must catch, and conforming variants that it must not accuse."""
 
+import atexit
+import os
 from pathlib import Path
 from typing import Any
 
@@ -23,4 +25,6 @@ class MutableAdapter:
         adapter = kind(store, model, options, mutant.parts)
         adapter.capabilities = [name for name in adapter.capabilities if name not in mutant.without]
         adapter.traits = {name: value for name, value in (adapter.traits | mutant.traits).items() if value is not None}
+        # After `close` nothing is left to save, and taking a forked interpreter apart costs more than ten turns.
+        atexit.register(os._exit, 0)
         return adapter
