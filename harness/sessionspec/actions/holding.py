@@ -6,7 +6,7 @@ from typing import Literal
 
 from sessionspec.actions.compacting import automatic_triggers, note_summaries, provocation
 from sessionspec.actions.talking import tool_call
-from sessionspec.checks.backend import reports_backend, require_scripted_backend
+from sessionspec.checks.backend import await_binding, require_scripted_backend
 from sessionspec.driver import views
 from sessionspec.driver.operations import Pending, answer
 from sessionspec.driver.session import Handle, Session
@@ -79,9 +79,9 @@ def _injections(world: World, session: Session, place: Place, asked: list[str]) 
         case "at the backend":
             world.need("backend")
             require_scripted_backend(world)
-            if session.acknowledged:
-                reports_backend(world, session)
-            return [Injection(Action.HOLD, path=f"{MINTING}/{session.backend}.*" if session.backend else MINTING)]
+            await_binding(world, session)
+            bound = f"/{session.backend or '[^/]+'}.*" if session.acknowledged else ""
+            return [Injection(Action.HOLD, path=MINTING + bound)]
     return [first, Injection(Action.HOLD, asked, after=first)]
 
 

@@ -92,8 +92,9 @@ def _before_the_cut(session: Session) -> frozenset[str]:
 
 
 def _summary_in_request(world: World, session: Session) -> None:
-    if session.summary is None:
-        return
+    too_old = markers_of(session.outside_window(world.traits.window))
+    if session.summary is None or (too_old and too_old >= session.markers & session.compacted):
+        return  # a window that has passed all that a summary stands for may pass the summary too
     request, view = session.requests[-1][1], f"the next model request of {session.name}"
     sides = ["a summary, then later turns"], describe(world.ledger, request.messages)
     if session.summary not in request.markers:
