@@ -166,3 +166,20 @@ Feature: LIST: what exists can be found
     Scenario: A turn moves the time on
       Given a session "A" with 1 turn
       Then a turn of "A" moves its time on
+
+  @LIST-8 @must @needs.list @needs.files|damage @needs.durable @since.1.1
+  Rule: A damaged session does not take the others with it
+    One record that could not be parsed made the whole list fail.
+    Source: https://github.com/HKUDS/Vibe-Trading/pull/762
+
+    Scenario Outline: The <part> record of a neighbour is torn
+      Given a session "A" with 2 turns
+      And a session "B" with 2 turns
+      When the <part> record of "A" is torn
+      Then "B" is listed once
+      And "B" holds its conversation
+
+      Examples:
+        | part  |
+        | first |
+        | last  |

@@ -1,7 +1,7 @@
 Feature: ROTATE: rotation reaches every reader
   A compaction puts a summary in place of older turns, in the same session or in a successor with a new id.
 
-  @ROTATE-1 @must @needs.compact|autocompact @needs.get|list|info
+  @ROTATE-1 @must @needs.compact|autocompact|threshold @needs.get|list|info
   Rule: After a compaction, every view names the same session
     A run that moves to a successor while the list keeps the old id sends the next turn into a transcript that nobody
     reads. The id need not change, and the conversation is listed once.
@@ -35,7 +35,7 @@ Feature: ROTATE: rotation reaches every reader
       When "A" is compacted
       Then every view gives "A" the same id
 
-  @ROTATE-2 @must @needs.compact|autocompact @needs.history|model
+  @ROTATE-2 @must @needs.compact|autocompact|threshold @needs.history|model
   Rule: The turn that rotated, and every later one, lands in the successor without stalling
     Transcript writes and delivery checks each kept the old id, and the next turn blocked on the old file.
     Source: https://github.com/openclaw/openclaw/pull/88055
@@ -61,7 +61,7 @@ Feature: ROTATE: rotation reaches every reader
       And "A" takes a turn
       Then "A" holds its conversation
 
-  @ROTATE-3 @must @needs.compact|autocompact @needs.open @needs.history|model
+  @ROTATE-3 @must @needs.compact|autocompact|threshold @needs.open @needs.history|model
   Rule: The old id leads to the successor or is refused
     Whoever still holds the old id must not continue the conversation as a silent fork.
     Source: https://github.com/NousResearch/hermes-agent/issues/12483
@@ -88,7 +88,7 @@ Feature: ROTATE: rotation reaches every reader
       When "A" takes a turn through a second handle
       Then "A" holds its conversation
 
-  @ROTATE-4 @must @needs.compact|autocompact @needs.get|list|info
+  @ROTATE-4 @must @needs.compact|autocompact|threshold @needs.get|list|info
   Rule: Title, actor and lineage carry over a compaction
     A successor that is built from nothing is a nameless session with no owner. It may add to the title, such as
     a number.
@@ -167,7 +167,7 @@ Feature: ROTATE: rotation reaches every reader
       Given an old session "A"
       Then the backend id of "A" has not become its id
 
-  @ROTATE-7 @must @needs.compact|autocompact @needs.model @needs.durable
+  @ROTATE-7 @must @needs.compact|autocompact|threshold @needs.model @needs.durable
   Rule: A compaction survives a restart
     A compaction that is only in memory is undone by the next start, which then overflows again.
     Source: https://github.com/google-gemini/gemini-cli/issues/21335
@@ -253,7 +253,7 @@ Feature: ROTATE: rotation reaches every reader
         | at a retry       |
         | at the backend   |
 
-  @ROTATE-10 @must @needs.compact|autocompact @needs.compaction|history
+  @ROTATE-10 @must @needs.compact|autocompact|threshold @needs.compaction|history
   Rule: Compaction behaves as the implementation says that it does
     The traits `compaction` and `history` decide what other requirements expect, so they must be true. A client that
     is promised one id loses its session when the id moves.
@@ -264,7 +264,7 @@ Feature: ROTATE: rotation reaches every reader
       When "A" is compacted
       Then "A" was compacted as the traits declare
 
-  @ROTATE-11 @must @needs.autocompact @since.1.1
+  @ROTATE-11 @must @needs.autocompact|threshold @since.1.1
   Rule: Every declared trigger compacts
     The other requirements leave out a trigger that does not fire, so the trait `triggers` must be true. A session
     that does not compact when its context is full fails on every later turn.
@@ -281,3 +281,9 @@ Feature: ROTATE: rotation reaches every reader
         | trigger        |
         | by an overflow |
         | by huge usage  |
+
+    Scenario: A session outgrows its declared threshold
+      Given a session "A"
+      When "A" is compacted by its length
+      Then "A" holds its conversation
+      And "A" stays compacted

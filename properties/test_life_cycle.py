@@ -126,7 +126,7 @@ class LifeCycle(SessionMachine):
         if and_import and self.can("import"):
             self.disturb("EXPORT-8", name, f'the export of "{name}" is imported as "{self.new_name()}"')
 
-    @needs("compact|autocompact")
+    @needs("compact|autocompact|threshold")
     @rule(which=ANY, trigger=ANY)
     def compact(self, which: int, trigger: int) -> None:
         self.compacted.add(name := self.one(which))

@@ -11,7 +11,7 @@ TURNS_BETWEEN_COMPACTIONS = 5
 class Rotating(SessionMachine):
     title = "Generated compactions, by every trigger"
     covers = ("ROTATE-1", "ROTATE-2", "ROTATE-3", "ROTATE-5", "ROTATE-7")
-    requires = ("compact|autocompact", "history|model")
+    requires = ("compact|autocompact|threshold", "history|model")
     steps = 5
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class Rotating(SessionMachine):
     @precondition(lambda self: self.compacted)
     @rule(trigger=ANY)
     def compact_in_the_background(self, trigger: int) -> None:
-        automatic = self.pick([each for each in self.triggers if each != "on request"], trigger)
+        automatic = self.pick([each for each in self.triggers if each not in ("on request", "by its length")], trigger)
         self.do("ROTATE-5", f'"A" takes {TURNS_BETWEEN_COMPACTIONS} turns')
         self.do("ROTATE-5", f'"A" is compacted {automatic} in a background run')
         self.agrees("ROTATE-5", "ROTATE-5")

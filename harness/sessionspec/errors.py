@@ -67,6 +67,12 @@ class Misreported(Violation):
     kind = "misreported"
 
 
+class Poisoned(Violation):
+    """The model's provider does not accept what the session holds."""
+
+    kind = "poisoned"
+
+
 class Stalled(Violation):
     """A call missed its deadline while the adapter still answered `ping`."""
 

@@ -13,10 +13,12 @@ from sessionspec.text import did_you_mean, version_key
 from sessionspec.vocabulary import Reach, Step
 
 SPEC_VERSION = "1.1"
-AREAS = (
+# Only these are closed to ids of the user's own, who may have named an area before the spec did.
+FIRST_AREAS = (
     *("CREATE", "LIST", "EXPORT", "BACKEND", "ROTATE", "INTERNAL", "HISTORY"),
     *("RESET", "DELETE", "FORK", "CRASH", "RACE", "IDS"),
 )
+AREAS = (*FIRST_AREAS, "POISON", "CANCEL", "REWIND", "APPROVE", "ATTACH", "STATE", "OWNER")
 ID = re.compile(r"[A-Z][A-Z0-9_]*(-[A-Z0-9_]+)*-\d+")
 
 Level = Literal["MUST", "SHOULD"]
@@ -28,7 +30,7 @@ def area_of(id: str) -> str:
 
 def resembles_shipped(area: str) -> bool:
     """Whether it is a shipped area, or more likely a slip for one than a name of the user's own."""
-    alike = [shipped for shipped in AREAS if shipped[0] == area[0] and abs(len(shipped) - len(area)) < 2]
+    alike = [shipped for shipped in FIRST_AREAS if shipped[0] == area[0] and abs(len(shipped) - len(area)) < 2]
     return sorted(area) in map(sorted, alike) or bool(difflib.get_close_matches(area, alike, cutoff=0.8))
 
 

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sessionspec_reference.app import App
+from sessionspec_reference.model import GUARDED_TOOL, TOOL
 from sessionspec_reference.records import Json, Live, Message, NotFound, Record, Refused
 
 METHODS = "open history list get info rename export import compact reset fork delete release"
 MORE_METHODS = "send spawn delivery background advance damage salvage scribble"
-QUALITIES = "durable shared ids keys metadata model backend tools scopes"
+NEWER_METHODS = "cancel approve rewind branch set_state get_state"
+QUALITIES = "durable shared ids keys metadata model backend tools scopes attachments owners"
 
 
 class Adapter:
@@ -16,7 +18,7 @@ class Adapter:
     version = "1.0.0"
     not_found = (NotFound,)
     refused = (Refused,)
-    capabilities = f"{METHODS} {MORE_METHODS} {QUALITIES}".split()
+    capabilities = f"{METHODS} {MORE_METHODS} {NEWER_METHODS} {QUALITIES}".split()
     traits: Json = {
         "listed": "create",
         "existence": "explicit",
@@ -25,36 +27,45 @@ class Adapter:
         "binding": "late",
         "formats": ["json", "markdown"],
         "text_formats": ["json", "markdown"],
-        "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
+        "tool": {"name": TOOL, "arguments": {"url": "${url}"}},
+        "guarded_tool": {"name": GUARDED_TOOL, "arguments": {"url": "${url}"}},
     }
 
     def __init__(self, store: Path, model: str, options: Json, substitutes: Sequence[type] = ()) -> None:
         self.app = App(store, model, options.get("database"), substitutes)
-        self.sessions = self.app.sessions
+        self.sessions, self.owners = self.app.sessions, self.app.owners
 
     def close(self) -> None:
         self.app.close()
 
     def create(self, id: str | None = None, scope: str = "", **fields: str | None) -> Json:
+        scope = self.owners.scope(fields.get("owner"), scope)
         wanted = Record(id or "", fields.get("key"), fields.get("title"), fields.get("actor"), scope)
         return self.opened(self.sessions.create(wanted))
 
-    def turn(self, handle: Live, text: str) -> Json:
-        reply = self.app.turns.take(handle, Message("user", text))
-        return {"id": handle.id, "reply": reply}
+    def turn(self, handle: Live, text: str, attachments: Sequence[Json] | None = None) -> Json:
+        with self.app.runs.cancellable(handle):
+            return self.answered(handle, self.app.turns.take(handle, Message("user", text, images=attachments)))
+
+    def approve(self, handle: Live, granted: bool) -> Json:
+        with self.app.runs.cancellable(handle):
+            return self.answered(handle, self.app.turns.approve(handle, granted))
+
+    def cancel(self, handle: Live) -> None:
+        self.app.runs.cancel(handle)
 
     def open(self, **address: str) -> Json:
-        return self.opened(self.sessions.open(**address))
+        return self.opened(self.owned(**address))
 
     def history(self, handle: Live) -> Json:
         return {"messages": [self.shown(message) for message in self.sessions.history(handle)]}
 
-    def list(self, scope: str = "", cursor: str | None = None) -> Json:
-        records, cursor = self.sessions.page(scope, cursor)
+    def list(self, scope: str = "", cursor: str | None = None, owner: str | None = None) -> Json:
+        records, cursor = self.sessions.page(self.owners.scope(owner, scope), cursor)
         return {"sessions": [self.described(record) for record in records], "cursor": cursor}
 
     def get(self, **address: str) -> Json:
-        return self.described(self.sessions.find(**address))
+        return self.described(self.found(**address))
 
     def info(self, handle: Live) -> Json:
         return self.described(self.sessions.info(handle))
@@ -65,11 +76,11 @@ class Adapter:
     def rename(self, handle: Live, title: str) -> None:
         self.sessions.rename(handle, title)
 
-    def export(self, format: str, handle: Live | None = None, id: str | None = None) -> Json:
-        return {"data": self.app.transfer.export(handle or self.sessions.open(id), format)}
+    def export(self, format: str, handle: Live | None = None, **address: str) -> Json:
+        return {"data": self.app.transfer.export(handle or self.owned(**address), format)}
 
     def import_(self, data: str, scope: str = "") -> Json:
-        return {"id": self.app.transfer.import_(data, scope).id}
+        return {"id": self.app.transfer.import_(data, self.owners.scope(None, scope)).id}
 
     def compact(self, handle: Live) -> Json:
         self.app.compactor.compact(handle)
@@ -82,11 +93,25 @@ class Adapter:
     def fork(self, handle: Live) -> Json:
         return self.opened(self.sessions.fork(handle))
 
+    def rewind(self, handle: Live, before: str) -> None:
+        self.app.revising.rewind(handle, before)
+
+    def branch(self, handle: Live, before: str) -> Json:
+        return self.opened(self.app.revising.branch(handle, before))
+
+    def set_state(self, handle: Live, values: Json) -> None:
+        self.app.revising.set_state(handle, values)
+
+    def get_state(self, handle: Live) -> Json:
+        return {"values": self.app.revising.state(handle)}
+
     def delete(self, **address: str) -> None:
-        self.sessions.delete(self.sessions.find(**address))
+        self.sessions.delete(self.found(**address))
 
     def send(self, handle: Live, to: Json, text: str) -> Json:
-        return {"delivery": self.app.messaging.send(handle, self.sessions.open(**to), text).id}
+        recipient = self.sessions.open(**to)
+        self.owners.require_same(handle.record, recipient.record)
+        return {"delivery": self.app.messaging.send(handle, recipient, text).id}
 
     def spawn(self, handle: Live, text: str, mode: str, key: str | None = None) -> Json:
         child = self.app.messaging.spawn(handle, key, persistent=mode == "persistent")
@@ -116,6 +141,17 @@ class Adapter:
 
     def scribble(self, handle: Live) -> object:
         return [self.sessions.history(handle), self.sessions.info(handle), self.sessions.page(handle.record.scope)]
+
+    def found(self, owner: str | None = None, **address: str) -> Record:
+        return self.owners.require(owner, self.sessions.find(**address))
+
+    def owned(self, owner: str | None = None, **address: str) -> Live:
+        live = self.sessions.open(**address)
+        self.owners.require(owner, live.record)
+        return live
+
+    def answered(self, live: Live, reply: str) -> Json:
+        return {"id": live.id, "waiting": True} if live.record.waiting else {"id": live.id, "reply": reply}
 
     def opened(self, live: Live) -> Json:
         return {"handle": live, "id": live.id}

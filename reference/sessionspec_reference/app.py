@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from sessionspec_reference.binding import Binding
+from sessionspec_reference.cancelling import Runs
 from sessionspec_reference.compaction import Compactor
 from sessionspec_reference.database import Database
+from sessionspec_reference.dialects import Chat, Dialect
 from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.model import Model
+from sessionspec_reference.owners import Owners
+from sessionspec_reference.revising import Revising
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 from sessionspec_reference.transfer import Transfer
@@ -28,9 +32,11 @@ class App:
             return next((substitute for substitute in substitutes if issubclass(substitute, part)), part)
 
         self.db = pick(Database)(folder, database)
-        self.model = pick(Model)(url)
+        self.model = pick(Model)(url, next((each for each in substitutes if issubclass(each, Dialect)), Chat)())
         self.store = pick(Store)(self.db)
         self.sessions = pick(Sessions)(self.store)
+        self.owners, self.runs = pick(Owners)(), pick(Runs)()
+        self.revising = pick(Revising)(self.store, self.sessions)
         self.transfer = pick(Transfer)(self.sessions)
         self.binding = pick(Binding)(self.store, self.sessions, self.model)
         self.compactor = pick(Compactor)(self.store, self.sessions, self.model)

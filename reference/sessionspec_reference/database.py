@@ -14,7 +14,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from sessionspec_reference.records import Json, Refused
-from sessionspec_reference.tables import FORMAT, state, tables
+from sessionspec_reference.tables import ADDED_IN_FORMAT_2, FORMAT, state, tables
 
 # One engine serves every SQLite store of a process, because compiled statements are cached per engine.
 _file: ContextVar[Path] = ContextVar("file")
@@ -99,13 +99,22 @@ class Database:
             self._connection.close()
 
     def prepare(self) -> None:
-        """Makes the tables of a new store, and refuses a store of another format."""
+        """Makes the tables of a new store, migrates an older one, and refuses a newer one."""
         if not self.has_tables():
             with self.transaction() as connection:
                 if not self.has_tables():  # another process may have been first
                     self.create_tables(connection)
-        if (found := self.rows(_FORMAT)[0].format) != FORMAT:
+        if (found := self.rows(_FORMAT)[0].format) == 1:
+            self.migrate()
+        elif found != FORMAT:
             raise Refused(f"the store has format {found}, and this release reads format {FORMAT}")
+
+    def migrate(self) -> None:
+        with self.transaction() as connection:
+            for column in ADDED_IN_FORMAT_2 if self.rows(_FORMAT)[0].format == 1 else ():
+                definition = sa.schema.CreateColumn(column).compile(connection)
+                connection.exec_driver_sql(f"ALTER TABLE sessions ADD COLUMN {definition}")
+            connection.execute(state.update().values(format=FORMAT))
 
     def has_tables(self) -> bool:
         with self.snapshot() as connection:

@@ -1,22 +1,28 @@
-"""The client of an OpenAI-compatible server."""
+"""The client of the model's server."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from http.client import HTTPConnection, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import urlsplit
 
+from sessionspec_reference import cancelling
+from sessionspec_reference.dialects import Chat, Dialect
 from sessionspec_reference.records import Json, Message
 
 CONTEXT_TOKENS = 128_000
-TOOLS = [{"type": "function", "function": {"name": "fetch", "parameters": {"type": "object"}}}]
+TOOL, GUARDED_TOOL = "fetch", "fetch_with_approval"
+_TOO_LONG = re.compile("context_length_exceeded|prompt is too long|exceeds the maximum number of tokens")
 
 
 class ModelError(Exception):
     def __init__(self, status: int, error: Json) -> None:
         super().__init__(f"HTTP {status}: {error['message']}")
         self.status = status
-        self.overflow = error.get("code") == "context_length_exceeded"
+        self.overflow = bool(_TOO_LONG.search(str(error)))
+        self.passing = status == 429 or status >= 500
+        """Whether the same request may succeed later."""
 
 
 @dataclass(frozen=True)
@@ -26,32 +32,33 @@ class Answer:
     """The context has little room left, so it is time to compact."""
     cut_short: bool
     """The model stopped at its limit for one reply."""
+    further_calls: tuple[Message, ...] = ()
+
+    @property
+    def calls(self) -> list[Message]:
+        return [self.message, *self.further_calls] if self.message.call else []
 
 
 @dataclass
 class Model:
     url: str
+    dialect: Dialect = field(default_factory=Chat)
     _idle: list[HTTPConnection] = field(default_factory=list, init=False)
 
     def chat(self, context: Sequence[Message], model: str = "chat") -> Answer:
-        body = {"model": model, "messages": [self.spell(message) for message in context]}
-        response = self.request("POST", "/chat/completions", {**body, "tools": TOOLS} if model == "chat" else body)
-        choice = response["choices"][0]
-        calls = choice["message"].get("tool_calls") or [None]
-        message = Message("assistant", choice["message"]["content"] or "", call=calls[0])
-        nearly_full = response["usage"]["total_tokens"] > CONTEXT_TOKENS * 0.9
-        return Answer(message, nearly_full, choice["finish_reason"] == "length")
-
-    def spell(self, message: Message) -> Json:
-        """A message as the API takes it."""
-        spelt = {"role": message.role, "content": message.text}
-        if message.call and message.role == "tool":
-            return {**spelt, "tool_call_id": message.call["id"]}
-        return {**spelt, "tool_calls": [message.call]} if message.call else spelt
+        path, body = self.dialect.request(model, context, [TOOL, GUARDED_TOOL] if model == "chat" else [])
+        said = self.dialect.read(self.request("POST", path, body))
+        message = Message("assistant", said.text, call=next(iter(said.calls), None), reasoning=said.reasoning)
+        further = tuple(Message("assistant", "", call=call) for call in said.calls[1:])
+        return Answer(message, said.tokens > CONTEXT_TOKENS * 0.9, said.cut_short, further)
 
     def request(self, verb: str, path: str, body: Json | None = None) -> Json:
-        answer: Json = json.loads(self.exchange(verb, path, None if body is None else json.dumps(body).encode()))
+        answer: Json = json.loads(self.exchange(verb, path, None if body is None else self.encode(body)))
         return answer
+
+    def encode(self, body: Json) -> bytes:
+        """Providers refuse a lone surrogate, so each is replaced."""
+        return json.dumps(body, ensure_ascii=False).encode(errors="replace")
 
     def exchange(self, verb: str, path: str, content: bytes | None = None) -> str:
         """Makes one HTTP request, on an idle connection if there is one, and returns the body of the response."""
@@ -60,9 +67,12 @@ class Model:
             connection = self._idle.pop()
         except IndexError:
             connection = (HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)
-        connection.request(verb, url.path + path, content, {"Content-Type": "application/json"})
-        with connection.getresponse() as response:
-            text = response.read().decode(errors="surrogatepass")
+        try:
+            connection.request(verb, url.path + path, content, {"Content-Type": "application/json"})
+            with cancelling.interruptible(connection.sock), connection.getresponse() as response:
+                text = response.read().decode(errors="surrogatepass")
+        except (HTTPException, ConnectionResetError) as error:
+            raise ModelError(502, {"message": f"the connection broke: {error!r}"}) from None
         self._idle.append(connection)
         if response.status != 200:
             raise ModelError(response.status, json.loads(text)["error"])

@@ -1,6 +1,7 @@
 """The values that the reference stores and hands out, and its errors."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +40,12 @@ class Record:
     """The session that a compaction has replaced this one with."""
     epoch: str = field(default_factory=new_id)
     """Stays through a compaction, and changes at a reset. A handle from another epoch is out of date."""
+    revision: int = 0
+    """Counts the times that messages were removed, after which a handle must read them all again."""
+    state: str | None = None
+    """The application's own values, as a JSON object."""
+    waiting: str | None = None
+    """The tool calls that wait for approval, as JSON."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,10 @@ class Message:
     """In a summary, the `seq` up to which it stands for its transcript: 0 if it begins one."""
     seq: int = 0
     """Its number in the store, where later messages have higher ones."""
+    reasoning: Json | None = None
+    """What led to an assistant message, exactly as the provider gave it, since it is signed."""
+    images: Sequence[Json] | None = None
+    """Each has its media `type`, and its `data` in base64."""
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Sessions:
         """Catches a handle up with what every writer has stored."""
         with self.store.snapshot():
             record = self.current(live)
-            if record.id != live.id:
+            if (record.id, record.revision) != (live.id, live.record.revision):
                 live.messages, live.seen = [], 0
             live.record = record
             if new := self.store.messages(record.id, live.seen):
@@ -87,10 +87,17 @@ class Sessions:
         with self.store.transaction():
             id = self.current(live).id
             self.store.append(id, new)
-            self.store.update(id, updated=self.store.now())
+            self.store.update(id, updated=self.store.now(), waiting=None)
             for message in new:
                 if isinstance(message, Tracked):
                     self.store.save_delivery(message.receipt)
+
+    def truncate(self, live: Live, seq: int) -> None:
+        """Removes that message and all later ones."""
+        with self.store.transaction():
+            record = self.current(live)
+            self.store.truncate(record.id, seq)
+            self.store.update(record.id, revision=record.revision + 1, updated=self.store.now(), waiting=None)
 
     def rename(self, live: Live, title: str) -> None:
         with self.store.transaction():
@@ -98,7 +105,7 @@ class Sessions:
 
     def fork(self, live: Live) -> Live:
         context, parent = self.context(live), live.record
-        child = Record(title=parent.title, actor=parent.actor, scope=parent.scope, parent=parent.id)
+        child = Record(title=parent.title, actor=parent.actor, scope=parent.scope, parent=parent.id, state=parent.state)
         return self.create(child, context)
 
     def reset(self, live: Live) -> None:
@@ -110,7 +117,7 @@ class Sessions:
 
     def start_over(self, record: Record) -> Record:
         self.store.clear(record.id)
-        self.store.update(record.id, epoch=new_id(), backend=None, updated=self.store.now())
+        self.store.update(record.id, epoch=new_id(), backend=None, waiting=None, updated=self.store.now())
         return self.find(record.id)
 
     def delete(self, record: Record) -> None:

@@ -34,7 +34,7 @@ _APPEND, _CLEAR = messages.insert(), messages.delete().where(messages.c.session 
 _ADD_DELIVERY, _DROP_DELIVERY = deliveries.insert(), deliveries.delete().where(deliveries.c.id == _ID)
 _CLOCK_OFFSET = sa.select(state.c.clock_offset)
 
-_IN_A_BODY = ("role", "text", "origin", "call", "covers")
+_IN_A_BODY = ("role", "text", "origin", "call", "covers", "reasoning", "images")
 
 
 @dataclass
@@ -112,6 +112,10 @@ class Store:
 
     def clear(self, id: str) -> None:
         self.db.change(_CLEAR, {"of": id})
+
+    def truncate(self, id: str, seq: int) -> None:
+        """Removes that message and all later ones."""
+        self.db.change(_CLEAR.where(messages.c.seq >= seq), {"of": id})
 
     def encode(self, message: Message) -> str:
         # ASCII-only JSON carries a NUL or a lone surrogate through any database.

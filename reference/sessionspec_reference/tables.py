@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-FORMAT = 1
+FORMAT = 2
 
 tables = sa.MetaData()
 sessions = sa.Table(
@@ -13,7 +13,10 @@ sessions = sa.Table(
     sa.Column("persistent", sa.Boolean, nullable=False),
     sa.Column("updated", sa.Double, nullable=False),
     sa.Column("epoch", sa.Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False, server_default="0"),
+    *(sa.Column(name, sa.Text) for name in ("state", "waiting")),
 )
+ADDED_IN_FORMAT_2 = sessions.c.revision, sessions.c.state, sessions.c.waiting
 routes = sa.Table("routes", tables, sa.Column("key", sa.Text, primary_key=True), sa.Column("session", sa.Text))
 messages = sa.Table(
     "messages",

@@ -11,7 +11,7 @@ from sessionspec.driver.world import World
 from sessionspec.errors import Failed, Lost, Misreported, NotExercised, Unsupported
 from sessionspec.ledger.markers import Kind, kind_of
 from sessionspec.ledger.records import Record
-from sessionspec.model.messages import from_request
+from sessionspec.model.dialects import items
 from sessionspec.model.script import Action, Injection
 from sessionspec.vocabulary import action
 
@@ -77,5 +77,5 @@ def turn_with_failing_backend(world: World, session: Session) -> None:
         world.observe("unbind", session)
 
 
-def _prompts(items: list[dict[str, object]]) -> set[str]:
-    return {marker for item in items for marker in from_request(item).found.all if kind_of(marker) == Kind.USER}
+def _prompts(held: list[dict[str, object]]) -> set[str]:
+    return {marker for item in held for marker in items.read(item).found.all if kind_of(marker) == Kind.USER}

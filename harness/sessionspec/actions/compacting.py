@@ -5,7 +5,7 @@ from typing import Literal
 from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, Pending, require_no_return, run
 from sessionspec.driver.session import Handle, Session
-from sessionspec.driver.turn import scripted_turn, take_turn
+from sessionspec.driver.turn import require_accepted, scripted_turn, take_turn
 from sessionspec.driver.world import World
 from sessionspec.errors import Misreported, NotExercised, Unsupported
 from sessionspec.ledger.operations import REFUSED, Ending, Operation
@@ -14,17 +14,23 @@ from sessionspec.protocol.declaration import Declaration
 from sessionspec.vocabulary import action
 
 Automatic = Literal["by an overflow", "by huge usage"]
-Trigger = Literal["on request", Automatic]
+Trigger = Literal["on request", Automatic, "by its length"]
 AUTOMATIC: dict[Automatic, tuple[str, Action]] = {
     "by an overflow": ("overflow", Action.OVERFLOW),
     "by huge usage": ("usage", Action.USAGE),
 }
-COMPACTS = "compact|autocompact"
+COMPACTS = "compact|autocompact|threshold"
+TOKENS_IN_A_TURN, MOST_TURNS = 120, 200
 
 
 def automatic_triggers(declared: Declaration) -> list[Automatic]:
     named = declared.traits.triggers if declared.offers("autocompact") else []
     return [trigger for trigger, (name, _) in AUTOMATIC.items() if name in named]
+
+
+def every_trigger(declared: Declaration) -> list[Trigger]:
+    others: dict[Trigger, str] = {"by its length": "threshold", "on request": "compact"}
+    return [*automatic_triggers(declared), *(trigger for trigger, need in others.items() if declared.offers(need))]
 
 
 def provocation(world: World, trigger: Automatic) -> Action:
@@ -55,7 +61,27 @@ def prove(world: World, session: Session, since: int, *, by_history: bool = True
         world.settle()
         take_turn(world, session, world.handle(session, current=True))
     if not _reached_the_model(world, session, since):
+        _require_summary_accepted(world, session, since)
         raise NotExercised("nothing was compacted: no new summary reached the history or the model")
+
+
+def _require_summary_accepted(world: World, session: Session, since: int) -> None:
+    asked = [each for each in world.trace.requests(since) if each.side and not session.markers.isdisjoint(each.markers)]
+    require_accepted(world, asked[-1:], f"the request for a summary of {session.name}")
+
+
+def _outgrow(world: World, session: Session, since: int) -> None:
+    """Takes turns until the declared threshold is well passed, or a summary has reached the model."""
+    world.need("threshold", "model")
+    turns = (world.traits.threshold or 0) // (1 if "messages" in world.traits.triggers else TOKENS_IN_A_TURN) + 3
+    if turns > MOST_TURNS:
+        raise Unsupported(f"a threshold that {MOST_TURNS} turns reach")
+    for _ in range(turns):
+        take_turn(world, session)
+        world.settle()
+        if _reached_the_model(world, session, since):
+            return
+    raise Misreported(f"the threshold is declared as {world.traits.threshold}, but {turns} turns compacted nothing")
 
 
 def _reached_the_model(world: World, session: Session, since: int) -> bool:
@@ -87,6 +113,9 @@ def compact(world: World, session: Session, trigger: Trigger) -> None:
     if trigger == "on request":
         _request(world, session)
         prove(world, session, since)
+    elif trigger == "by its length":
+        _outgrow(world, session, since)
+        world.observe("move", session, id=views.locate(world, session, session.handles.get(world.client)))
     else:
         turn = scripted_turn(world, session, Injection(provocation(world, trigger)))
         # Huge usage may be acted on after the turn, so only a later turn can be held to the id that it reports.
@@ -99,7 +128,7 @@ def compact(world: World, session: Session, trigger: Trigger) -> None:
 @action('"{session}" is compacted', COMPACTS)
 def compact_somehow(world: World, session: Session) -> None:
     """On request if it can be, else by the first trigger that the target declares."""
-    compact(world, session, "on request" if world.can("compact") else automatic_triggers(world.declared)[0])
+    compact(world, session, every_trigger(world.declared)[-1 if world.can("compact") else 0])
 
 
 @action('"{session}" is compacted {trigger}, as the trait declares', "autocompact")

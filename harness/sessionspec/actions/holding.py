@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import Literal
 
 from sessionspec.actions.compacting import automatic_triggers, note_summaries, provocation
-from sessionspec.actions.talking import tool_call
+from sessionspec.actions.talking import require_fetching_tool, tool_call
 from sessionspec.checks.backend import await_binding, require_scripted_backend
 from sessionspec.driver import views
 from sessionspec.driver.operations import Pending, answer
 from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.turn import PendingTurn, new_turn
 from sessionspec.driver.world import World
-from sessionspec.errors import NotExercised, Unsupported
+from sessionspec.errors import NotExercised
 from sessionspec.ledger.operations import Operation
 from sessionspec.model.script import Action, Injection
 from sessionspec.model.server import TOOL_PATH
@@ -25,8 +25,9 @@ Place = Literal[
     "at a retry",
     "at the backend",
     "in a compaction",
+    "in mid-reply",
 ]
-"""The last is a compaction on request. The others are in a turn, of which two overflow or fill the context."""
+"""One is a compaction on request. The others are in a turn, of which two overflow or fill the context."""
 COMPACTING = ("at a summary", "at a retry", "in a compaction")
 MINTING = "/conversations"
 
@@ -63,12 +64,13 @@ def _injections(world: World, session: Session, place: Place, asked: list[str]) 
         case "at the reply":
             world.need("model")
             return [Injection(Action.HOLD, asked)]
+        case "in mid-reply":
+            return [Injection(Action.PAUSE, asked)]
         case "in a tool call":
-            if tool_call(world) == world.traits.tool:
-                raise Unsupported("a tool that fetches ${url}")
-            return [Injection(Action.TOOL, asked, tool=tool_call(world)), Injection(Action.HOLD, path=TOOL_PATH)]
+            require_fetching_tool(world)
+            return [Injection(Action.TOOL, asked, tools=[tool_call(world)]), Injection(Action.HOLD, path=TOOL_PATH)]
         case "at a tool result":
-            first = Injection(Action.TOOL, asked, tool=tool_call(world))
+            first = Injection(Action.TOOL, asked, tools=[tool_call(world)])
         case "at a retry":
             first = Injection(provocation(world, "by an overflow"), asked)
         case "at a summary":

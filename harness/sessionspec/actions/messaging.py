@@ -53,7 +53,7 @@ def _await_arrival(
     arrived = world.waits.until(is_asked if world.can("model") else is_stored)
     world.settle()
     asked = (request for request in world.trace.requests() if turn.marker in request.prompt and not request.side)
-    replies = tuple(request.said for request in asked if request.said and request.answered)
+    replies = tuple(part for request in asked for part in request.said if part.marker)
     world.record(Operation("receive", recipient.name, turn=turn), Outcome(ending, time.monotonic(), answers=replies))
     # It may wait in the recipient's transcript, for its next turn.
     world.notes.sending = Sending(sender, recipient, turn, call.result.get("delivery"), arrived or is_stored())
@@ -66,7 +66,7 @@ def send(world: World, sender: Session, recipient: Session) -> None:
         (sending := _begin_send(world, sender, recipient, turn)).finish()
     else:
         words = {"text": turn.text, "key": recipient.key or "", "id": recipient.id or ""}
-        sending = scripted_turn(world, sender, Injection(Action.TOOL, tool=expand(world.traits.send_tool, words)))
+        sending = scripted_turn(world, sender, Injection(Action.TOOL, tools=[expand(world.traits.send_tool, words)]))
     _await_arrival(world, sender, recipient, turn, sending, DONE)
 
 

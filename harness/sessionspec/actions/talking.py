@@ -7,7 +7,7 @@ from sessionspec.driver.operations import ERROR, open_anyhow
 from sessionspec.driver.session import Session
 from sessionspec.driver.turn import PendingTurn, new_turn, scripted_turn, take_turn
 from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, World
-from sessionspec.errors import NotExercised, SetupError
+from sessionspec.errors import NotExercised, SetupError, Unsupported
 from sessionspec.ledger.messages import PartType
 from sessionspec.ledger.operations import DONE, REFUSED
 from sessionspec.model import texts
@@ -109,15 +109,21 @@ def troubled_turn(world: World, session: Session, trouble: Trouble) -> None:
     scripted_turn(world, session, Injection(actions[trouble]), ERROR)
 
 
-def tool_call(world: World) -> Json:
-    world.need("model", "tools")
-    call: Json = expand(world.traits.tool, {"url": world.instance.sandbox.model + TOOL_PATH})
+def tool_call(world: World, page: str = "", tool: Json | None = None) -> Json:
+    """Where the tool fetches a URL, `page` is added to that."""
+    world.need("model", "approve" if tool else "tools")
+    call: Json = expand(tool or world.traits.tool, {"url": world.instance.sandbox.model + TOOL_PATH + page})
     return call
+
+
+def require_fetching_tool(world: World, tool: Json | None = None) -> None:
+    if tool_call(world, tool=tool) == (tool or world.traits.tool):
+        raise Unsupported("a tool that fetches ${url}")
 
 
 @action('"{session}" takes a turn that calls a tool', "model tools")
 def turn_with_tool(world: World, session: Session) -> None:
-    scripted_turn(world, session, Injection(Action.TOOL, tool=tool_call(world)))
+    scripted_turn(world, session, Injection(Action.TOOL, tools=[tool_call(world)]))
     if not any(part.type is PartType.TOOL_RESULT for part in session.turns[-1].answers):
         raise NotExercised("the model was sent no result of the tool that it called")
 

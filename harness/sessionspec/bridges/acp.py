@@ -4,6 +4,7 @@ import asyncio
 import collections
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,7 +56,7 @@ class AcpBridge(CommandBridge):
         self._replays = bool(at(hello, "agentCapabilities.loadSession"))
         advertised = at(hello, "agentCapabilities.sessionCapabilities")
         self.capabilities |= {method for name, method in _GIVES.items() if at(advertised, name) is not None}
-        self.capabilities |= {"open", "history"} if self._replays else set()
+        self.capabilities |= {"cancel", "open", "history"} if self._replays else {"cancel"}
         self.capabilities |= {
             name for name in ("compact", "reset", "export", "delete", "rename") if getattr(self._settings, name)
         }
@@ -85,16 +86,20 @@ class AcpBridge(CommandBridge):
                 await self._ask("session_load", **_address(handle))
         return {"messages": updates.messages(replay)}
 
-    async def turn(self, handle: Live, text: str) -> Json:
+    async def turn(self, handle: Live, text: str, attachments: Sequence[Json] = ()) -> Json:
+        images = [{"type": "image", "mimeType": each["type"], "data": each["data"]} for each in attachments]
         with self.agent.listen(handle.session) as heard:
             answer = await self._ask(
-                "session_prompt", sessionId=handle.session, prompt=[{"type": "text", "text": text}]
+                "session_prompt", sessionId=handle.session, prompt=[{"type": "text", "text": text}, *images]
             )
         if answer.get("stopReason") == "cancelled":
             raise ProgramError("the agent cancelled the prompt")
         if answer.get("stopReason") == "refusal":
             raise Refused("the agent refused the prompt")
         return {"id": self._follow(handle, *heard, answer), "reply": updates.reply(heard)}
+
+    async def cancel(self, handle: Live) -> None:
+        await self.agent.notify(AGENT_METHODS["session_cancel"], {"sessionId": handle.session})
 
     async def compact(self, handle: Live) -> Json:
         assert self._settings.compact, "acp.compact is not set"

@@ -60,6 +60,9 @@ class Agent:
                 f"the agent {ending} before it answered {method}" + (f". Its log ends: {log}" if log else "")
             ) from None
 
+    async def notify(self, method: str, params: Json) -> None:
+        await self._connection.send_notification(method, params)
+
     @contextlib.contextmanager
     def listen(self, session: str) -> Iterator[list[Json]]:
         """A list that collects the session's updates."""

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from dataclasses import replace
 
 from sessionspec.driver import views
 from sessionspec.driver.session import Session
@@ -54,7 +55,7 @@ def history_holds_conversation(world: World, session: Session, *, exact: bool = 
             view = View(
                 name, messages, "shown" if is_full else "hidden" if world.can("model") else "summarised", window, exact
             )
-            views.require(world.ledger, session.record, view)
+            views.require(world.ledger, session.record, replace(view, shows_rewound=world.traits.rewound == "shown"))
 
 
 def _holds_after_a_turn(world: World, session: Session) -> None:

@@ -22,7 +22,8 @@ class Instance:
     ) -> None:
         self._resources, self.patience = resources, patience or Patience()
         self.deadlines = target.file.deadlines
-        self.script = Script(turns_carry_tools, target.file.model.summary, target.file.model.context)
+        model = target.file.model
+        self.script = Script(turns_carry_tools, model.summary, model.context, model.side, target.file.spec != "1.0")
         self.sandbox = Sandbox(target, resources.new_folder(), resources.server.mount(self.script), resources.scratch)
         self.sandbox.lay_out()
         self.processes: list[Connection] = []

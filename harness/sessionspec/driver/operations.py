@@ -69,7 +69,7 @@ class Pending:
         permitted = Ending(sum(ending.value for ending in self.row.effects))
         ending, self.result = answer(self.call, may & permitted)
         if self.row.writes and not (ending is REFUSED and self.handle):
-            self.session.written(self.handle if ending is DONE and alone else None)
+            self.session.written(self.handle if ending is not UNKNOWN and alone else None)
         if ending is DONE and self.operation.draft and "handle" in self.result:
             self.session.handles[self.world.client] = Handle(self.call.connection, self.result["handle"], 0)
         outcome = self.outcome(Outcome(ending, time.monotonic()), may, alone)

@@ -24,7 +24,7 @@ class Resources:
 
     def close(self) -> None:
         self.launcher.close()
-        self.server.server_close()
+        self.server.close()
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sessionspec.ledger.messages import Message
-from sessionspec.ledger.records import Ledger, Record
+from sessionspec.ledger.records import Ledger, Record, Turn
 from sessionspec.model.script import Request
 from sessionspec.protocol.connection import Connection
 from sessionspec.protocol.schema import Json
@@ -48,6 +48,8 @@ class Session(_RecordAttributes):
         """By client."""
         self.requests: list[tuple[Ledger, Request]] = []
         """What the model was sent in each turn that ran alone, with the ledger as that turn began."""
+        self.waiting: tuple[Turn, int] | None = None
+        """The turn whose tool call waits for approval, and the moment of the trace at which it began."""
         self.snapshot: Snapshot | None = None
         self.exports: list[tuple[str, str]] = []
         self.exported: Record | None = None

@@ -1,19 +1,23 @@
 """A turn: the operation whose outcome also has what the model was asked, and what it answered."""
 
+import contextlib
+import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from sessionspec.driver.operations import ERROR, Pending, require_no_return
 from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.world import World
-from sessionspec.errors import Changed, Lost, NotExercised
+from sessionspec.errors import Changed, Lost, NotExercised, Poisoned, Violation
+from sessionspec.ledger.comparison import describe
 from sessionspec.ledger.markers import Kind, kind_of
 from sessionspec.ledger.messages import Part, PartType
 from sessionspec.ledger.operations import DONE, FAILED, Ending, Operation, Outcome
 from sessionspec.ledger.records import Turn
 from sessionspec.model import texts
-from sessionspec.model.script import Injection, Request
+from sessionspec.model.script import Action, Injection, Request
 
 
 def new_turn(session: Session, prompt: Part | None = None, *, writer: str | None = None, bound: bool = True) -> Turn:
@@ -24,11 +28,17 @@ def new_turn(session: Session, prompt: Part | None = None, *, writer: str | None
 
 class PendingTurn(Pending):
     def __init__(
-        self, world: World, session: Session, handle: Handle | None = None, turn: Turn | None = None, row: str = "turn"
+        self,
+        world: World,
+        session: Session,
+        handle: Handle | None = None,
+        turn: Turn | None = None,
+        row: str = "turn",
+        **params: Any,
     ) -> None:
         self.turn = turn or new_turn(session)
-        operation = Operation(row, session.name, turn=self.turn)
-        super().__init__(world, operation, handle or world.handle(session), text=self.turn.text)
+        params |= {} if row == "approve" else {"text": self.turn.text}
+        super().__init__(world, Operation(row, session.name, turn=self.turn), handle or world.handle(session), **params)
         self._ledger = world.ledger
 
     @property
@@ -37,20 +47,29 @@ class PendingTurn(Pending):
         asked = self.world.trace.requests(self.since)
         return [request for request in asked if not request.side and self.turn.marker in request.markers]
 
+    def finish(self, may: Ending = DONE, *, alone: bool = True) -> bool:
+        try:
+            return super().finish(may, alone=alone)
+        except Violation:
+            require_accepted(self.world, self.requests[-1:], f"the request for {self.turn.label}")
+            raise
+
     def outcome(self, outcome: Outcome, may: Ending, alone: bool) -> Outcome:
         """A turn that is not `alone` may share its reply with another."""
         requests = [request for request in self.requests if alone or self.turn.marker in request.prompt]
-        session = self.session
         for request in requests if alone else ():
-            session.requests.append((self._ledger, request))
-            if session.dropped is None and session.summary in request.markers:
-                left_out = session.left_out_of(request.messages)
-                self.world.observe("use summary", session, summary=session.summary, markers=left_out)
-        quoted = frozenset(marker for each in requests for message in each.messages for marker in message.found.quoted)
-        outcome = replace(outcome, answers=tuple(_answers(requests)), markers=quoted)
-        replies, shown = [part for part in outcome.answers if part.marker], self.result.get("reply")
-        if outcome.ending is not DONE:
+            self._note(request)
+        summarised = [marker for each in requests for message in each.messages for marker in message.found.quoted]
+        if self.world.traits.threshold:  # any turn may end in a compaction
+            sides = (each for each in self.world.trace.requests(self.since) if each.side and each.answered)
+            summarised += [marker for each in sides for marker in each.markers if marker in self.session.markers]
+        outcome = replace(outcome, answers=tuple(_answers(self.turn, requests)), markers=frozenset(summarised))
+        if outcome.ending is not DONE or self.result.get("waiting"):
             return outcome
+        replies, shown = (
+            [part for part in outcome.answers if part.marker and not part.partial],
+            self.result.get("reply"),
+        )
         if self.world.can("model") and alone and not replies:
             if FAILED not in may:
                 raise Lost(f"{self.turn.label} was acknowledged, but the model was never asked about it")
@@ -64,20 +83,41 @@ class PendingTurn(Pending):
         finished = not any(request.cut_short for request in requests)
         return replace(outcome, reply_due=finished and bool(delivered or (alone and replies)))
 
+    def _note(self, request: Request) -> None:
+        session = self.session
+        session.requests.append((self._ledger, request))
+        if session.dropped is None and session.summary in request.markers:
+            left_out = session.left_out_of(request.messages)
+            self.world.observe("use summary", session, summary=session.summary, markers=left_out)
+
     def new_id(self) -> str | None:
         """Most turns leave the id alone, so one that reports none is not followed by a search for it."""
         return require_no_return(self.session, self.result.get("id")) if self.session.id else super().new_id()
 
 
-def _answers(requests: list[Request]) -> Iterator[Part]:
-    """What the model said, and after a tool call its result, as the model was first sent that."""
-    calling = False
+def require_accepted(world: World, requests: Iterable[Request], what: str) -> None:
     for request in requests:
-        if calling:
-            parts = [part for message in request.messages for part in message.parts]
-            yield from (part for part in parts[-1:] if part.type is PartType.TOOL_RESULT)
-        calling = request.said is not None and request.said.type is PartType.TOOL_CALL
-        yield from filter(None, [request.said])
+        if request.refusal:
+            complaint = f"the model refused {what}, which has {request.refusal.value}"
+            raise Poisoned(complaint, [], describe(world.ledger, request.messages))
+
+
+def _answers(turn: Turn, requests: list[Request]) -> Iterator[Part]:
+    """What the model said. The attachments of the prompt and the results of calls are as it was first sent them."""
+    asking = (
+        message for request in requests[:1] for message in request.messages if turn.marker in message.found.direct
+    )
+    yield from (part for message in asking for part in message.parts if part.type is PartType.ATTACHMENT)
+    calls = 0
+    for request in (request for request in requests if not request.refusal):
+        since_the_prompt = itertools.takewhile(
+            lambda it: turn.marker not in it.found.direct, reversed(request.messages)
+        )
+        results = [part for each in since_the_prompt for part in each.parts if part.type is PartType.TOOL_RESULT]
+        yield from reversed(results[:calls])
+        calls = sum(part.type is PartType.TOOL_CALL for part in request.said)
+        is_still_held = request.actions == [Action.HOLD] and not request.said
+        yield from [replace(texts.reply(request.answer), partial=True)] if is_still_held else request.said
 
 
 def take_turn(world: World, session: Session, handle: Handle | None = None, prompt: Part | None = None) -> PendingTurn:
@@ -86,11 +126,17 @@ def take_turn(world: World, session: Session, handle: Handle | None = None, prom
     return turn if turn.finish(DONE if turn.was_current else ERROR) else take_turn(world, session, world.open(session))
 
 
-def scripted_turn(world: World, session: Session, injection: Injection, may: Ending = DONE) -> PendingTurn:
-    """A turn in which the model does something unusual."""
+def scripted_turn(
+    world: World, session: Session, injection: Injection, may: Ending = DONE, *then: Action
+) -> PendingTurn:
+    """A turn in which the model does something unusual, and `then` more of that in the requests that follow."""
     handle, turn = world.handle(session, current=True), new_turn(session)
-    with world.instance.script.injecting(replace(injection, markers=[turn.marker])) as aimed:
+    aimed = replace(injection, markers=[turn.marker])
+    with contextlib.ExitStack() as stack:
+        for each in (aimed, *(Injection(action, [turn.marker], after=aimed) for action in then)):
+            stack.enter_context(world.instance.script.injecting(each))
         (pending := PendingTurn(world, session, handle, turn)).finish(may)
     if not aimed.fired.is_set():
+        require_accepted(world, pending.requests, f"the request for {turn.label}")
         raise NotExercised(f"the model was never asked about {turn.label}")
     return pending

@@ -162,8 +162,9 @@ class World:
 
     def replace_store(self) -> None:
         self.close(sound=True)
-        self._own_store = True
+        self._own_store, kept = True, self.instance.script.kept
         self._use(self.driver.new_instance())
+        self.instance.script.kept = kept  # the provider is still the same
         for session in self.sessions.values():
             self.observe("discard", session)
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from hypothesis.stateful import RuleBasedStateMachine, precondition
 
-from sessionspec.actions.compacting import automatic_triggers
+from sessionspec.actions.compacting import every_trigger
 from sessionspec.driver.driver import ambient_driver
 from sessionspec.engines.search import Budget, Search
 from sessionspec.errors import SetupError
@@ -68,7 +68,7 @@ class SessionMachine(RuleBasedStateMachine):
     @property
     def triggers(self) -> list[str]:
         """The ways in which this target can be made to compact."""
-        return [*automatic_triggers(self._search.driver.profile.declaration), *["on request"] * self.can("compact")]
+        return [*every_trigger(self._search.driver.profile.declaration)]
 
     def teardown(self) -> None:
         self._trial.end()

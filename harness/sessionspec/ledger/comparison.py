@@ -31,6 +31,7 @@ class View:
     """Whether odd text is compared too."""
     types: Collection[PartType] = ()
     """The parts that it must show beside prompts and replies."""
+    shows_rewound: bool = False
     is_export: bool = False
     """Then it is one message, in a format that may escape, repeat and arrange text as it likes."""
 
@@ -82,7 +83,7 @@ class _Comparison:
         record = self.record
         others = [] if record.has_peers else [each for each in self.ledger.values() if each.name != record.name]
         theirs = markers_of(turn for other in others for turn in other.turns + other.forgotten)
-        forgotten = markers_of(record.forgotten)
+        forgotten, rewound = markers_of(record.forgotten), markers_of(turn for turn in record.forgotten if turn.rewound)
         if not record.forgotten_summaries.isdisjoint(self.places):
             yield self.differs("leaked", "still holds a summary of the conversation that was ended")
         ended_calls = {part.call: turn for turn in record.forgotten for part in turn.answers if part.call}
@@ -95,6 +96,9 @@ class _Comparison:
             if owners := self.owners.get(marker):
                 if all(turn.fate is Fate.REFUSED for turn, _ in owners):
                     yield self.differs("leaked", f"holds {owners[0][0].label}, which was refused")
+            elif marker in rewound:
+                if not self.view.shows_rewound:
+                    yield self.differs("leaked", f"still holds {label(self.ledger, marker)}, which was rewound")
             elif marker in forgotten:
                 ended = "delete" if record.deleted else "reset"
                 yield self.differs("leaked", f"still holds {label(self.ledger, marker)}, from before the {ended}")
@@ -107,7 +111,7 @@ class _Comparison:
         times_due: Counter[str] = Counter()
         for turn in (turn for turn in self.record.acknowledged if turn.started not in self.too_old):
             times_due[turn.marker] += 1
-            replies = [part for part in turn.answers if part.marker and turn.reply_due]
+            replies = [part for part in turn.answers if part.marker and turn.reply_due and not part.partial]
             for choices, times in (([turn.prompt], times_due[turn.marker]), (replies, 1)):
                 if not choices or any(
                     each.marker in self.summarised or self._copies(each) >= times for each in choices
@@ -129,7 +133,7 @@ class _Comparison:
                 continue
             for turn, part in self._parts_in(message):
                 name, repeats = turn.label_of(part.marker), len(self.owners[part.marker])
-                was_cut_off = part is not turn.prompt and not turn.reply_due
+                was_cut_off = part.partial or (part is not turn.prompt and not turn.reply_due)
                 if not ((was_cut_off or self._is_whole(part, message)) and _fits_role(part, message)):
                     yield self._altered(turn, part, message)
                 seen[part.marker] += 1
@@ -150,14 +154,19 @@ class _Comparison:
             if len(self.places.get(turn.marker, ())) != 1 or not ends or turn.marker in self.summarised:
                 continue
             messages = self.view.messages[self.places[turn.marker][0] : max(ends) + 1]
-            shown = [part for message in messages for part in message.parts if part.type in self.view.types]
-            for due, found in itertools.zip_longest((p for p in turn.answers if p.type in self.view.types), shown):
-                if due is None:
-                    yield self.differs("doubled", f"has one {found.type} too many in {turn.label}")
-                elif found is None or found.type is not due.type:
-                    yield self.differs("lost", f"lacks the {due.type} of {turn.label}")
-                elif not due.is_whole_in(found.text):
-                    yield self._changed(f"the {due.type} of {turn.label}", due.text.strip(), found.text)
+            for type in self.view.types:
+                shown = [part for message in messages for part in message.parts if part.type is type]
+                yield from self._differences(turn, [part for part in turn.answers if part.type is type], shown)
+
+    def _differences(self, turn: Turn, due: list[Part], shown: list[Part]) -> Iterator[Difference]:
+        """Of parts of one type. Calls that were made at once, and their results, are in no set order."""
+        if len(shown) > len(due):
+            yield self.differs("doubled", f"has one {shown[0].type} too many in {turn.label}")
+        if len(shown) < len(due):
+            yield self.differs("lost", f"lacks the {due[0].type} of {turn.label}")
+        for part, found in zip(due, shown, strict=False):
+            if not any(part.is_whole_in(each.text) for each in shown):
+                yield self._changed(f"the {part.type} of {turn.label}", part.text.strip(), found.text)
 
     def _parts_in(self, message: Message) -> Iterator[tuple[Turn, Part]]:
         """Each copy of one of the session's prompts or replies that begins in a message."""

@@ -28,6 +28,8 @@ class Part:
     """The id that pairs a tool call with its result."""
     odd: bool = False
     """Odd or large text, which only the claims about text compare."""
+    partial: bool = False
+    """A reply of which only the start was sent, or none in time. Any piece of it may be kept."""
 
     def is_whole_in(self, text: str) -> bool:
         """Whitespace around it may be gone, a lone surrogate replaced, and a tool call given more arguments."""

@@ -31,7 +31,9 @@ class Operation:
     draft: Record | None = None
     """The session that it is to make."""
     turn: Turn | None = None
+    """The one that it sends, or that it goes back to before."""
     title: str | None = None
+    state: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -92,13 +94,13 @@ def _summarise(record: Record, _: Operation, outcome: Outcome) -> Record:
     return replace(record, compacted=record.compacted | outcome.markers) if outcome.markers else record
 
 
-def _turn(fate: Fate) -> Effect:
+def _turn(fate: Fate, *, is_over: bool = False) -> Effect:
     """A turn enters the record when it is sent. Its ending finds it there, or among the forgotten after a reset."""
 
     def settle(record: Record, operation: Operation, outcome: Outcome) -> Record:
         sent = operation.turn
         assert sent
-        ended = outcome.at if fate is Fate.ACKNOWLEDGED else sent.ended
+        ended = outcome.at if is_over else sent.ended
         turn = replace(sent, fate=fate, ended=ended, answers=outcome.answers, reply_due=outcome.reply_due)
         for field in ("turns", "forgotten"):
             turns = getattr(record, field)
@@ -117,8 +119,20 @@ def _forget(record: Record, *_: object) -> Record:
     return replace(ended, turns=(), compacted=frozenset(), summary=None, dropped=None)
 
 
+def _rewind(record: Record, operation: Operation, _: Outcome) -> Record:
+    assert operation.turn
+    earlier = record.before(operation.turn)
+    undone = tuple(replace(turn, rewound=True) for turn in record.turns[len(earlier.turns) :])
+    return replace(earlier, forgotten=record.forgotten + undone)
+
+
+def _set_state(record: Record, operation: Operation, _: Outcome) -> Record:
+    return replace(record, state=tuple(dict(record.state + operation.state).items()))
+
+
 def _start_over(record: Record, _: Operation, outcome: Outcome) -> Record:
-    """The old conversation may live on as a session of its own, and its title and lineage may go with it."""
+    """The old conversation may live on as a session of its own, and its title, lineage and state may go with it."""
+    record = replace(record, state=(), optional_state=record.optional_state + record.state)
     return replace(record, id=outcome.id, former_ids=(), title=None, actor=None, parent=None, backend=None)
 
 
@@ -127,7 +141,7 @@ def _unbind(record: Record, *_: object) -> Record:
 
 
 _NOTHING, _ABSENT, _PEERS = _all(), _sets(refused=True, turns=()), _sets(has_peers=True)
-_KEPT, _MAYBE = _turn(Fate.ACKNOWLEDGED), _turn(Fate.UNSURE)
+_KEPT, _MAYBE = _turn(Fate.ACKNOWLEDGED, is_over=True), _turn(Fate.UNSURE)
 _DELETE = _all(_forget, _sets(deleted=True))
 _MAKES = {DONE: _move, REFUSED: _ABSENT, FAILED: _ABSENT, UNKNOWN: _NOTHING}
 _TALKS = {DONE: _KEPT, REFUSED: _turn(Fate.REFUSED), FAILED: _MAYBE, UNKNOWN: _MAYBE}
@@ -137,6 +151,7 @@ OPERATIONS: Mapping[str, Row] = {
     "create": Row("create", None, _MAKES, writes=False),
     "create again": Row("create", None, _TRIES),
     "fork": Row("fork", "handle", _MAKES, writes=False),
+    "branch": Row("branch", "handle", _MAKES, writes=False),
     "import": Row("import", None, _MAKES, writes=False),
     "spawn": Row("spawn", "handle", _MAKES, writes=False),
     "turn": Row("turn", "handle", _TALKS, moves=True),
@@ -144,6 +159,15 @@ OPERATIONS: Mapping[str, Row] = {
     "overtaken turn": Row("turn", "handle", _TALKS | {REFUSED: _MAYBE}, moves=True),
     # What an old handle writes after a reset or a delete may be dropped.
     "late turn": Row("turn", "handle", _TALKS | {DONE: _MAYBE}),
+    # It may be kept or dropped, but nothing of it may come after a later turn.
+    "cancelled turn": Row(
+        "turn", "handle", _TALKS | dict.fromkeys(_TRIES, _turn(Fate.UNSURE, is_over=True)), moves=True
+    ),
+    "cancel": Row("cancel", "handle", {DONE: _NOTHING, REFUSED: _NOTHING}, writes=False),
+    # It goes on with a turn that waits.
+    "approve": Row("approve", "handle", {DONE: _KEPT}, moves=True),
+    "rewind": Row("rewind", "handle", {DONE: _all(_rewind, _move), REFUSED: _NOTHING}, moves=True),
+    "set state": Row("set_state", "handle", {DONE: _set_state, REFUSED: _NOTHING}),
     "send": Row("send", "handle", dict.fromkeys(_TRIES, _PEERS)),
     "background": Row("background", "handle", {DONE: _all(_PEERS, _move)}, moves=True, writes=False),
     "compact": Row("compact", "handle", _TRIES | {DONE: _move, UNKNOWN: _NOTHING}, moves=True),

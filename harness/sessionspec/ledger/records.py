@@ -35,6 +35,7 @@ class Turn:
     """Under load, order is only promised among one writer's turns."""
     bound: bool = True
     """Whether it went to the backend conversation that the session has now."""
+    rewound: bool = False
 
     @property
     def marker(self) -> str:
@@ -79,7 +80,7 @@ class Record:
 
     turns: tuple[Turn, ...] = ()
     forgotten: tuple[Turn, ...] = ()
-    """The turns from before a reset or a delete."""
+    """The turns that a reset, a delete or a rewind has ended."""
     forgotten_summaries: frozenset[str] = frozenset()
     compacted: frozenset[str] = frozenset()
     """The markers that a summary was made of."""
@@ -87,6 +88,10 @@ class Record:
     """The marker of the summary that the model should be sent from now on."""
     dropped: frozenset[str] | None = None
     """The markers that were left out of the first request with that summary."""
+    state: tuple[tuple[str, str], ...] = ()
+    """Each name that was set, with its value as JSON."""
+    optional_state: tuple[tuple[str, str], ...] = ()
+    """What it may have too: from its parent, or from before a reset."""
 
     is_copy: bool = False
     has_peers: bool = False
@@ -132,7 +137,15 @@ class Record:
         turns = (turn if shown is None else _as_stored(turn, texts.get(turn.marker)) for turn in self.turns)
         inherited = tuple(replace(turn, bound=False) for turn in turns)
         kept = Record(name, scope=self.scope, source=self.name, compacted=self.compacted, has_peers=self.has_peers)
+        kept = replace(kept, optional_state=self.optional_state + self.state)
         return replace(kept, turns=inherited, summary=self.summary, dropped=self.dropped, is_copy=True)
+
+    def before(self, turn: Turn) -> "Record":
+        """As it was before that turn. A summary that stands for any of what is gone must go too."""
+        kept = tuple(each for each in self.turns if each.started < turn.started)
+        if self.compacted.isdisjoint(self.markers - markers_of(kept)):
+            return replace(self, turns=kept)
+        return replace(self, turns=kept, summary=None, dropped=None)
 
 
 def _as_stored(turn: Turn, text: str | None) -> Turn:

@@ -1,13 +1,16 @@
-"""Reads the messages of a request to the model into the ledger's shape."""
+"""Makes the ledger's messages and parts out of what any dialect carries."""
 
+import base64
 import contextlib
 import functools
+import hashlib
 import json
 from typing import Any
 
 from sessionspec.ledger.messages import Message, Part, PartType
-from sessionspec.protocol.schema import Json
 
+NO_IMAGE = "no image"
+_IMAGE_STARTS = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF8", b"RIFF")
 _remembered = functools.lru_cache(maxsize=1024)(Message)
 
 
@@ -16,25 +19,56 @@ def plain(role: str, text: str, internal: bool = False) -> Message:
     return (_remembered if len(text) < 2**15 else Message)(role, text, internal)
 
 
-def from_request(message: Json) -> Message:
-    """A chat message, or an item of the Responses API."""
-    text = _text(message.get("content") or message.get("encrypted_content") or message.get("output"))
-    role = "system" if message.get("role") == "developer" else str(message.get("role", "tool"))
-    if call := message.get("tool_call_id"):
-        return Message(role, text, parts=(Part(PartType.TOOL_RESULT, text, call=call),))
-    if calls := message.get("tool_calls"):
-        return Message(role, text, parts=tuple(map(tool_call, calls)))
-    return plain(role, text)
+def message(role: str, text: str, parts: list[Part]) -> Message:
+    role = {"developer": "system", "model": "assistant"}.get(role, role)
+    return Message(role, text, parts=tuple(parts)) if parts else plain(role, text)
 
 
-def tool_call(call: Json) -> Part:
-    lines = [call["function"]["name"]]
-    with contextlib.suppress(ValueError, AttributeError):  # arguments that are no JSON object count as lost
-        lines += [json.dumps(pair, sort_keys=True) for pair in json.loads(call["function"]["arguments"]).items()]
-    return Part(PartType.TOOL_CALL, "\n".join(lines), call=str(call.get("id")))
+def joined(messages: list[Message], between: str = "\n") -> list[Message]:
+    """For a provider that takes the model's messages in a row as one."""
+    result: list[Message] = []
+    for each in messages:
+        if result and each.role == result[-1].role == "assistant":
+            before = result.pop()
+            each = message(
+                each.role, between.join(filter(None, [before.text, each.text])), [*before.parts, *each.parts]
+            )
+        result.append(each)
+    return result
 
 
-def _text(content: Any) -> str:
+def tool_call(id: str, name: str, arguments: Any) -> Part:
+    """`arguments` is an object, or its JSON. Any others count as lost."""
+    lines = [name]
+    with contextlib.suppress(ValueError, AttributeError):
+        given = json.loads(arguments) if isinstance(arguments, str) else arguments
+        lines += [json.dumps(pair, sort_keys=True) for pair in given.items()]
+    return Part(PartType.TOOL_CALL, "\n".join(lines), call=id)
+
+
+def tool_result(id: str, text: str) -> Message:
+    return Message("tool", text, parts=(Part(PartType.TOOL_RESULT, text, call=id),))
+
+
+def attachment(data: str) -> Part:
+    """Of base64, or of a data URL. Its text is a digest."""
+    content = from_base64(data.rpartition(",")[2])
+    digest = f"image {hashlib.sha256(content).hexdigest()[:16]}"
+    return Part(PartType.ATTACHMENT, digest if content.startswith(_IMAGE_STARTS) else NO_IMAGE)
+
+
+def from_base64(text: str) -> bytes:
+    """In either alphabet, since Google's SDKs read one and write the other. Empty if it is none."""
+    try:
+        return base64.urlsafe_b64decode(text + "==")
+    except ValueError:
+        return b""
+
+
+def text_of(content: Any) -> str:
+    """Of a string, or of a list of strings and of blocks that may have a `text`."""
     if isinstance(content, list):
-        return "\n".join(_text(part.get("text") if isinstance(part, dict) else part) for part in content)
+        return "\n".join(
+            filter(None, (text_of(each.get("text") if isinstance(each, dict) else each) for each in content))
+        )
     return content if isinstance(content, str) else ""

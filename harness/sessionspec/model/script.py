@@ -1,23 +1,29 @@
 """What the scripted model has been asked, and what the harness has told it to do about the next request."""
 
+import asyncio
 import contextlib
 import itertools
 import re
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
 from sessionspec.ledger.markers import Kind
 from sessionspec.ledger.messages import Message, Part
+from sessionspec.model.strictness import Cause
 from sessionspec.model.texts import mint
 from sessionspec.protocol.schema import Json
 
 
 class Action(StrEnum):
     HOLD = "held"
+    PAUSE = "held in mid-reply"
+    BREAK = "broke off"
+    EMPTY = "said nothing"
+    LIMIT = "hit a rate limit"
     FAIL = "failed"
     REJECT = "rejected"
     OVERFLOW = "overflowed"
@@ -31,27 +37,26 @@ class Action(StrEnum):
 class Request:
     path: str
     messages: list[Message] = field(default_factory=list)
+    asks_the_model: bool = False
+    """False for a request to the backend or to the tool."""
     side: bool = False
     with_tools: bool = False
     at: float = field(default_factory=time.monotonic)
     actions: list[Action] = field(default_factory=list)
     answer: str = ""
     """The marker for its reply or its summary."""
-    said: Part | None = None
+    said: tuple[Part, ...] = ()
     """What the model answered, unless it failed or is still held."""
+    refusal: Cause | None = None
+    """What it had that its provider does not accept."""
 
     @property
     def answered(self) -> bool:
-        return self.said is not None and self.said.marker == self.answer
+        return any(part.marker == self.answer for part in self.said)
 
     @property
     def cut_short(self) -> bool:
         return Action.LENGTH in self.actions
-
-    @property
-    def asks_the_model(self) -> bool:
-        """False for a request to the backend or to the tool."""
-        return self.side or self.path == "/chat/completions"
 
     @cached_property
     def markers(self) -> dict[str, None]:
@@ -67,7 +72,7 @@ class Request:
 
 @dataclass(eq=False)
 class Injection:
-    """Makes the server depart from its plain answer, once.
+    """Makes the server depart from its plain answer: once, unless it is `lasting`.
 
     It fires on a request for `path`, on a side request with one of `markers`, or on the turn that has one.
     """
@@ -76,8 +81,12 @@ class Injection:
     markers: Collection[str] = ()
     side: bool = False
     path: str | None = None
-    tool: Json | None = None
+    tools: Sequence[Json] = ()
     text: str | None = None
+    reasons: bool = False
+    lasting: bool = False
+    when: Callable[[Request], bool] | None = None
+    """Aim at any request to the model of which this is true."""
     after: "Injection | None" = None
     """Aim at a request that follows the one on which this fired, such as a retry."""
     in_context: bool = False
@@ -90,6 +99,8 @@ class Injection:
             return re.fullmatch(self.path, request.path) is not None
         if not request.asks_the_model or (self.after and not self.after.fired.is_set()):
             return False
+        if self.when:
+            return self.when(request)
         asked = request.markers if request.side or self.after or self.in_context else request.prompt
         return self.side == request.side and any(marker in asked for marker in self.markers)
 
@@ -97,10 +108,16 @@ class Injection:
 class Script:
     """The state behind one store's model URL."""
 
-    def __init__(self, turns_carry_tools: bool, summary_template: str, context: int | None) -> None:
-        self.turns_carry_tools = turns_carry_tools
-        self.summary_template = summary_template
-        self.context = context
+    def __init__(
+        self,
+        turns_carry_tools: bool = False,
+        summary_template: str = "${summary}",
+        context: int | None = None,
+        side: str | None = None,
+        is_strict: bool = True,
+    ) -> None:
+        self.turns_carry_tools, self.summary_template, self.context = turns_carry_tools, summary_template, context
+        self.side, self.is_strict = side, is_strict
         self.requests: list[Request] = []
         self.conversations: dict[str, list[Json]] = {}
         self.minted: list[str] = []
@@ -108,16 +125,24 @@ class Script:
         """For each marker, the conversation that was first to receive it."""
         self.swollen: set[str] = set()
         """The replies that came with a report of huge usage."""
+        self.signed: set[str] = set()
+        """The ids of the tool calls that came with a signature."""
+        self.kept: dict[str, list[Json]] = {}
+        """What the provider keeps under an id: of a response, its whole context, and of an item, itself."""
         self.last_activity = 0.0
         self._injections: list[Injection] = []
         self._lock = threading.Lock()
 
-    @contextlib.contextmanager
-    def injecting(self, injection: Injection) -> Iterator[Injection]:
+    def inject(self, injection: Injection) -> Injection:
+        """It stays until it is withdrawn, as all are when a scenario ends."""
         with self._lock:
             self._injections.append(injection)
+        return injection
+
+    @contextlib.contextmanager
+    def injecting(self, injection: Injection) -> Iterator[Injection]:
         try:
-            yield injection
+            yield self.inject(injection)
         finally:
             self.withdraw(injection)
 
@@ -129,20 +154,33 @@ class Script:
                 if injection in self._injections:
                     self._injections.remove(injection)
 
-    def receive(self, request: Request) -> Injection | None:
-        """Records a request and keeps it at its gate, if any. Returns the injection that decides its answer."""
-        request.answer = mint(Kind.SUMMARY if request.side else Kind.REPLY)
+    def request(self, path: str, model: str | None, messages: list[Message], with_tools: bool) -> Request:
+        """A request to the model: a turn's, or a side request."""
+        last = next((message.text for message in reversed(messages) if message.role == "user"), "")
+        side = model == "summary" or (self.turns_carry_tools and not with_tools)
+        return Request(path, messages, True, side or bool(self.side and re.search(self.side, last)), with_tools)
+
+    def note(self, request: Request) -> None:
+        request.answer, self.last_activity = mint(Kind.SUMMARY if request.side else Kind.REPLY), time.monotonic()
         self.requests.append(request)
+
+    async def receive(self, request: Request) -> Injection | None:
+        """Keeps a request at its gate, if any. Returns the injection that decides its answer."""
         if gate := self._fire(request, hold=True):
-            gate.released.wait()
+            await until(gate.released)
         return self._fire(request, hold=False)
 
     def _fire(self, request: Request, *, hold: bool) -> Injection | None:
         self.last_activity = time.monotonic()
         with self._lock:
-            for injection in (each for each in self._injections if not each.fired.is_set()):
+            for injection in (each for each in self._injections if each.lasting or not each.fired.is_set()):
                 if (injection.action is Action.HOLD) == hold and injection.matches(request):
                     request.actions.append(injection.action)
                     injection.fired.set()
                     return injection
         return None
+
+
+async def until(event: threading.Event) -> None:
+    while not event.is_set():
+        await asyncio.sleep(0.002)

@@ -1,104 +1,116 @@
 """The HTTP server. Each store has a base URL of its own, so a late request never reaches another store's script."""
 
-import contextlib
+import asyncio
 import itertools
 import json
+import logging
+import re
 import socket
-import socketserver
 import threading
 import time
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Awaitable, Callable
+from types import ModuleType
 
-from sessionspec.model import completions, conversations
-from sessionspec.model.completions import Response, error
-from sessionspec.model.script import Request, Script
+from aiohttp import web
+
+from sessionspec.model import texts
+from sessionspec.model.dialects import anthropic, chat, conversations, gemini, responses
+from sessionspec.model.dialects.wire import Response
+from sessionspec.model.script import Request, Script, until
+from sessionspec.model.strictness import Cause, Refusal
+from sessionspec.protocol.schema import Json
 
 TOOL_PATH = "/tool"
+# Anthropic's and Google's SDKs add a version of their own to the base URL.
+_URL = re.compile(r"/(\d+)/v1(/v1(?:beta|alpha)?)?(/.*?)?/?")
+_POSTS: dict[str, tuple[ModuleType, Callable[[Script, str, Json], Awaitable[Response]]]] = {
+    "/chat/completions": (chat, chat.complete),
+    "/responses": (responses, responses.create),
+    "/responses/compact": (responses, responses.compact),
+    "/responses/input_tokens": (responses, responses.count_tokens),
+    "/messages": (anthropic, anthropic.create),
+    "/messages/count_tokens": (anthropic, anthropic.count_tokens),
+    ":generateContent": (gemini, gemini.generate),
+    ":streamGenerateContent": (gemini, gemini.generate),
+    ":countTokens": (gemini, gemini.count_tokens),
+}
+_QUIET = logging.getLogger(__name__)  # a target that is killed in mid-request is no news
+_QUIET.disabled = True
 
 
-class ModelServer(socketserver.ThreadingTCPServer):
-    daemon_threads = True
-    request_queue_size = 128
-
+class ModelServer:
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
         self._scripts: dict[str, Script] = {}
         self._numbers = itertools.count(1)
-        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 3600}, daemon=True).start()
+        self._socket = socket.create_server(("127.0.0.1", 0))
+        self._loop = asyncio.new_event_loop()
+        # No idle connection is ever closed: a client that meets one would take that for a failure of the model.
+        protocol = web.Server(self._handle, loop=self._loop, access_log=None, logger=_QUIET, keepalive_timeout=86_400)
+        self._server = self._loop.run_until_complete(self._loop.create_server(protocol, sock=self._socket))
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
     def mount(self, script: Script) -> str:
         """The base URL at which `script` answers from now on."""
         name = str(next(self._numbers))
         self._scripts[name] = script
-        return f"http://127.0.0.1:{self.server_address[1]}/{name}/v1"
+        return f"http://127.0.0.1:{self._socket.getsockname()[1]}/{name}/v1"
 
     def unmount(self, script: Script) -> None:
         script.withdraw()
         self._scripts = {name: other for name, other in self._scripts.items() if other is not script}
 
-    def respond(self, verb: str, url: str, content: bytes) -> Response:
-        parts = urlsplit(url)
-        name, _, rest = parts.path.lstrip("/").partition("/v1")
-        script, path = self._scripts.get(name), rest.rstrip("/")
-        if script is None:
-            return error(404, "Not found.")
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._server.close)
+
+    async def _handle(self, http: web.BaseRequest) -> web.StreamResponse:
+        url = _URL.fullmatch(http.path)
+        if not (url and (script := self._scripts.get(url[1]))):
+            return await _send(http, chat.error(Refusal(Cause.NO_ROUTE, what="Path")))
+        if http.headers.get("Expect", "").lower() == "100-continue":
+            await http.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        path, is_google = url[3] or "", "x-goog-api-key" in http.headers or url[2] in ("/v1beta", "/v1alpha")
+        by_headers = anthropic if "anthropic-version" in http.headers else gemini if is_google else chat
+        dialect, post = _POSTS.get(re.sub("^/models/.*:", ":", path), (by_headers, None))
         try:
-            body = json.loads(content or b"{}")
-            if (verb, path) == ("POST", "/chat/completions"):
-                return completions.complete(script, path, body)
-            if (verb, path) == ("POST", "/responses/compact"):
-                return completions.compact(script, path, body)
-            if path.startswith("/conversations"):
-                return conversations.serve(script, verb, path, dict(parse_qsl(parts.query)), body)
-            if path == TOOL_PATH:
-                script.receive(Request(path))
-                return Response({"result": f"Page {len(script.requests)}\nhas two lines."})
-        except (ValueError, KeyError, TypeError, AttributeError) as problem:
-            return error(400, f"Malformed request: {problem!r}")
-        finally:
-            script.last_activity = time.monotonic()
-        return error(404, "Not found.")
+            body = json.loads(await http.content.read() or b"{}")
+            response = await (post(script, path, body) if post else _other(script, http, path, body, dialect))
+        except Refusal as refusal:
+            response = dialect.error(refusal)
+        except (ValueError, LookupError, TypeError, AttributeError, web.RequestPayloadError) as problem:
+            response = dialect.error(Refusal(Cause.MALFORMED, problem=repr(problem)))
+        script.last_activity = time.monotonic()
+        return await _send(http, response)
 
 
-class _Handler(socketserver.StreamRequestHandler):
-    """HTTP/1.1 with keep-alive. `http.server` spends more on parsing headers than a fast target does on a turn."""
+async def _other(script: Script, http: web.BaseRequest, path: str, body: Json, dialect: ModuleType) -> Response:
+    if path.startswith("/conversations"):
+        return await conversations.serve(script, http.method, path, dict(http.query), body)
+    if http.method == "GET" and (listed := re.fullmatch("/models(?:/(.+))?", path)):
+        response: Response = dialect.models(script, listed[1])
+        return response
+    if tool := re.fullmatch(f"{TOOL_PATH}(?:/(.+))?", path):
+        script.note(request := Request(path))
+        await script.receive(request)
+        if tool[1] == "failing":
+            raise Refusal(Cause.OUTAGE)
+        return Response({"result": texts.page(len(script.requests), tool[1])})
+    raise Refusal(Cause.NO_ROUTE, what="Path")
 
-    server: ModelServer
-    connection: socket.socket
-    disable_nagle_algorithm = True
 
-    def handle(self) -> None:
-        # A target that is killed in mid-request just hangs up.
-        with contextlib.suppress(OSError, ValueError):
-            while line := self.rfile.readline():
-                verb, url, _ = line.decode("latin-1").split()
-                fields = (field.decode("latin-1").lower().partition(":") for field in iter(self._line, b""))
-                headers = {name: value.strip() for name, _, value in fields}
-                if headers.get("expect") == "100-continue":
-                    self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-                self._send(self.server.respond(verb, url, self._content(headers)))
-                if headers.get("connection") == "close":
-                    return
+async def _send(http: web.BaseRequest, response: Response) -> web.StreamResponse:
+    body, answer = response.body, response.answer
+    pieces = body if isinstance(body, list) else json.dumps(body)
+    headers = {"Content-Type": "text/event-stream" if isinstance(body, list) else "application/json"}
+    headers |= {"retry-after": "1", "retry-after-ms": "20"} if response.status == 429 else {}
+    if not (answer and (answer.breaks or answer.pause)):
+        content = pieces if isinstance(pieces, str) else "".join(pieces)
+        return web.Response(body=content.encode(), status=response.status, headers=headers)
 
-    def _line(self) -> bytes:
-        return self.rfile.readline().strip()
-
-    def _content(self, headers: dict[str, str]) -> bytes:
-        if headers.get("transfer-encoding") != "chunked":
-            return self.rfile.read(int(headers.get("content-length", 0)))
-        chunks = []
-        while size := int(self._line().partition(b";")[0], 16):
-            chunks.append(self.rfile.read(size))
-            self._line()
-        self._line()
-        return b"".join(chunks)
-
-    def _send(self, response: Response) -> None:
-        if isinstance(response.body, list):
-            events = [*map(json.dumps, response.body), "[DONE]"]
-            kind, content = "text/event-stream", "".join(f"data: {event}\n\n" for event in events)
-        else:
-            kind, content = "application/json", json.dumps(response.body)
-        status = f"{response.status} {'OK' if response.status == 200 else 'Error'}"
-        head = f"HTTP/1.1 {status}\r\nContent-Type: {kind}\r\nContent-Length: {len(content)}\r\n\r\n"
-        self.wfile.write((head + content).encode())
+    await (stream := web.StreamResponse(headers=headers)).prepare(http)
+    await stream.write("".join(pieces[: len(pieces) // 2]).encode())
+    if answer.pause:
+        await until(answer.pause)
+        await stream.write("".join(pieces[len(pieces) // 2 :]).encode())
+    elif http.transport:
+        http.transport.close()
+    return stream

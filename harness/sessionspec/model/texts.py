@@ -1,8 +1,11 @@
 """What the user and the scripted model say."""
 
+import base64
 import functools
 import itertools
 import random
+import struct
+import zlib
 
 from sessionspec.ledger import markers
 from sessionspec.ledger.markers import Kind
@@ -17,6 +20,8 @@ ODD = {
     "markup and emoji": "<b>&amp;</b> 'a' \"b\" \\n %s {c} \U0001f600 e\u0301 \u05e9\u05dc\u05d5\u05dd end",
     "a lone surrogate": "before \ud83d after",
 }
+# In characters. The second is more than a window of 128,000 tokens holds.
+TOOL_RESULTS = {"large": 80_000, "huge": 700_000}
 _WORDS = [
     "amber",
     "brook",
@@ -64,3 +69,26 @@ def reply(marker: str, odd_body: str | None = None) -> Part:
 @functools.cache
 def numbered_lines(size: int) -> str:
     return "".join([f"line {number:07d} of it\n" for number in range(size // 19)])
+
+
+def reasoning(number: str) -> str:
+    """With the space around it that a careless store trims, and so parts it from its signature."""
+    return f"\nStep {number}: caf\u00e9 first,\nthen the rest. {FILLER[:100]} \n"
+
+
+def page(number: int, kind: str | None) -> str:
+    """What the tool's URL answers."""
+    return f"Page {number}\nhas two lines.{numbered_lines(TOOL_RESULTS.get(kind or '', 0))}"
+
+
+def image(marker: str) -> str:
+    """A small PNG like no other, in base64."""
+
+    def chunk(content: bytes) -> bytes:
+        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+    dice, side = random.Random(marker), 32
+    header, rows = struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0), (dice.randbytes(3 * side) for _ in range(side))
+    pixels = zlib.compress(b"".join(b"\0" + row for row in rows))
+    png = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (b"IHDR" + header, b"IDAT" + pixels, b"IEND")))
+    return base64.b64encode(png).decode()

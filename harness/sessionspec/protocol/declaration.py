@@ -9,7 +9,10 @@ from sessionspec.protocol.schema import METHODS, Json
 from sessionspec.text import did_you_mean
 
 REQUIRED_METHODS = ("initialize", "ping", "create", "turn")
-QUALITIES = ("durable", "shared", "ids", "keys", "metadata", "model", "backend", "tools", "scopes")
+QUALITIES = (
+    *("durable", "shared", "ids", "keys", "metadata", "model", "backend", "tools", "scopes"),
+    *("attachments", "owners"),
+)
 CAPABILITIES = (*(method for method in METHODS if method not in REQUIRED_METHODS), *QUALITIES)
 TRIGGERS = ("overflow", "usage")
 
@@ -32,6 +35,10 @@ class Traits:
     send_tool: Json | None = None
     tool: Json | None = None
     tool_history: str | None = None
+    attachment_history: str | None = None
+    guarded_tool: Json | None = None
+    rewound: str | None = None
+    threshold: int | None = None
 
 
 TRAITS = tuple(trait.name for trait in fields(Traits))
@@ -52,17 +59,20 @@ class Declaration:
         for kind, names, valid in (("capability", capabilities, CAPABILITIES), ("trait", set(traits), TRAITS)):
             for name in sorted(names - set(valid)):
                 raise AdapterError(f"the adapter declares the unknown {kind} '{name}'. {did_you_mean(name, valid)}")
-        for capability, trait in (("export", "formats"), ("tools", "tool")):
+        for capability, trait in (("export", "formats"), ("tools", "tool"), ("approve", "guarded_tool")):
             if capability in capabilities and not traits.get(trait):
                 raise AdapterError(f"the adapter declares '{capability}', which needs the trait '{trait}'")
         if not set(traits.get("text_formats", [])) <= set(traits.get("formats", [])):
             raise AdapterError("the adapter declares text_formats that are not among its formats")
+        if ("threshold" in traits) != (len({"messages", "tokens"}.intersection(traits.get("triggers", []))) == 1):
+            raise AdapterError("the trait 'threshold' goes with one of the triggers 'messages' and 'tokens'")
         return cls(result["name"], result["version"], frozenset(capabilities), Traits(**traits))
 
     @cached_property
     def _offered(self) -> frozenset[str]:
         offered = self.capabilities | {name for name in TRAITS if getattr(self.traits, name)}
-        return offered | {"autocompact"} if offered >= {"model", "compaction", "triggers"} else offered
+        can_be_provoked = offered >= {"model", "compaction"} and not set(TRIGGERS).isdisjoint(self.traits.triggers)
+        return offered | {"autocompact"} if can_be_provoked else offered
 
     def offers(self, need: str) -> bool:
         """Whether a need is met. `a|b` is met by either."""

@@ -37,7 +37,9 @@ def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[li
     if pinned > version_key(SPEC_VERSION):
         raise SetupError(f"{target.label} asks for spec {target.file.spec}, and this release has {SPEC_VERSION}")
     named = catalogue.select(settings.only) if settings.only else catalogue.requirements
-    wanted = frozenset(id for id in named if version_key(catalogue.requirements[id].since) <= pinned)
+    # A case of the user's own may be older than the shipped requirement whose id it has.
+    cited = {id for item in catalogue.own for id in item.requirements if version_key(item.since) <= pinned}
+    wanted = frozenset(id for id in named if id in cited or version_key(catalogue.requirements[id].since) <= pinned)
     items = [
         item
         for item in catalogue.items

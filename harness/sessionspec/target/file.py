@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
-from sessionspec.bridges.settings import Acp, Commands
+from sessionspec.bridges.settings import Acp, Commands, Pattern
 from sessionspec.documents import Table
 from sessionspec.protocol.connection import Deadlines
 
@@ -63,6 +63,7 @@ class Model(Table):
 
     summary: str = "${summary}"
     context: PositiveInt | None = None
+    side: Pattern | None = None
 
 
 class TargetFile(Table):

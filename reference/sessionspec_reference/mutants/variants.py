@@ -15,6 +15,7 @@ from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.binding import Binding
 from sessionspec_reference.compaction import Compactor
 from sessionspec_reference.database import Database
+from sessionspec_reference.dialects import Anthropic, Gemini, Responses
 from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.model import Answer, Model
 from sessionspec_reference.mutants.registry import variant
@@ -26,7 +27,7 @@ from sessionspec_reference.tables import routes
 from sessionspec_reference.transfer import Transfer
 from sessionspec_reference.turns import Turns
 
-NO_MODEL = "model backend tools compact send spawn delivery background"
+NO_MODEL = "model backend tools compact send spawn delivery background cancel approve attachments"
 
 
 class _StoresAtTheFirstTurn(Turns):
@@ -166,7 +167,8 @@ class duplicate_create_returns_the_session(Adapter):
         try:
             return super().create(id and id.strip(), scope, **fields)
         except Refused:
-            return self.opened(self.sessions.open(id and id.strip(), fields.get("key")))
+            given = {"id": id and id.strip(), "key": fields.get("key"), "owner": fields.get("owner")}
+            return self.open(**{name: value for name, value in given.items() if value})
 
 
 @variant()
@@ -212,7 +214,7 @@ class imports_under_a_new_id(Transfer):
         return replace(record, id=""), transcript
 
 
-@variant()
+@variant(without="approve")
 class drops_an_interrupted_turn(Turns):
     """A turn is stored only when it has ended."""
 
@@ -220,7 +222,7 @@ class drops_an_interrupted_turn(Turns):
         self.binding.share(live, prompt)
         turn = [prompt]
         while (answer := self.ask(live, *turn)).message.call:
-            turn += [answer.message, self.run_tool(answer.message)]
+            turn += [*answer.calls, *map(self.run_tool, answer.calls)]
         self.sessions.append(live, *turn)
         self.finish(live, answer)
         return answer.message.text
@@ -278,7 +280,7 @@ class opens_any_id(Sessions):
 
 
 class _AnswersWithoutAReply(Adapter):
-    def turn(self, handle: Live, text: str) -> Json:
+    def turn(self, handle: Live, text: str, attachments: Sequence[Json] | None = None) -> Json:
         self.sessions.append(handle, Message("user", text))
         return {}
 
@@ -406,3 +408,18 @@ class folds_earlier_turns_into_a_system_message(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
         return folded(earlier) + running
+
+
+@variant()
+class speaks_responses(Responses):
+    pass
+
+
+@variant()
+class speaks_anthropic(Anthropic):
+    pass
+
+
+@variant()
+class speaks_gemini(Gemini):
+    pass

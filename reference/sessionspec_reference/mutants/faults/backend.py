@@ -1,5 +1,6 @@
 """Faults in BACKEND."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -34,8 +35,8 @@ class backend_id_asked_once(Adapter):
 
 @fault("BACKEND-2")
 class backend_id_asked_as_the_turn_ends(backend_id_asked_once):
-    def turn(self, handle: Live, text: str) -> Json:
-        result = super().turn(handle, text)
+    def turn(self, handle: Live, text: str, attachments: Sequence[Json] | None = None) -> Json:
+        result = super().turn(handle, text, attachments)
         self.at_spawn[handle.record.epoch] = handle.record.backend
         return result
 

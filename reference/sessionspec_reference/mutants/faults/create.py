@@ -60,7 +60,7 @@ class repeated_create_begins_a_twin(Adapter):
             return {"handle": Live(Record()), "id": id}
         return super().create(id, scope, **fields)
 
-    def turn(self, handle: Live, text: str) -> Json:
+    def turn(self, handle: Live, text: str, attachments: Sequence[Json] | None = None) -> Json:
         return super().turn(handle if handle.id else self.sessions.create(Record()), text)
 
 

@@ -120,8 +120,8 @@ class _RemembersTheDeleted(Adapter):
 
 @fault("DELETE-1")
 class list_shows_the_deleted(_RemembersTheDeleted):
-    def list(self, scope: str = "", cursor: str | None = None) -> Json:
-        page = super().list(scope, cursor)
+    def list(self, scope: str = "", cursor: str | None = None, owner: str | None = None) -> Json:
+        page = super().list(scope, cursor, owner)
         return {**page, "sessions": [*page["sessions"], *map(self.described, self.remembered.values())]}
 
 

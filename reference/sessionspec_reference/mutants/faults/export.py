@@ -168,8 +168,8 @@ class open_moves_a_session_up_the_list(Adapter):
         self.last_opened = self.sessions.find(**address).id if "id" in address else self.last_opened
         return super().open(**address)
 
-    def list(self, scope: str = "", cursor: str | None = None) -> Json:
-        page = super().list(scope, cursor)
+    def list(self, scope: str = "", cursor: str | None = None, owner: str | None = None) -> Json:
+        page = super().list(scope, cursor, owner)
         return {**page, "sessions": sorted(page["sessions"], key=lambda row: row["id"] != self.last_opened)}
 
 

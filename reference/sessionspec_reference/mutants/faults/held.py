@@ -28,9 +28,9 @@ def _saves_a_stale_transcript(sessions: Sessions, live: Live) -> Iterator[None]:
 class _NotesTheLatestTurn(Adapter):
     latest: Record | None = None
 
-    def turn(self, handle: Live, text: str) -> Json:
+    def turn(self, handle: Live, text: str, attachments: Sequence[Json] | None = None) -> Json:
         _NotesTheLatestTurn.latest = handle.record
-        return super().turn(handle, text)
+        return super().turn(handle, text, attachments)
 
 
 @contextlib.contextmanager
@@ -71,10 +71,10 @@ def _keeps_the_transcript_in_memory(sessions: Sessions, live: Live) -> Iterator[
 class _InTheToolCall(Turns):
     around: Bug
 
-    def use_tool(self, live: Live, asking: Message) -> None:
+    def use_tool(self, live: Live, *asking: Message) -> None:
         with self.around(self.sessions, live):
-            result = self.run_tool(asking)
-        self.sessions.append(live, asking, result)
+            results = list(map(self.run_tool, asking))
+        self.sessions.append(live, *asking, *results)
 
 
 class _AtTheToolResult(Turns):

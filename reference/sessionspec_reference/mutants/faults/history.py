@@ -103,9 +103,9 @@ class surrogate_stops_all_saving(Sessions):
 
 @fault("HISTORY-6", "harness-sdk#2025")
 class killed_tool_call_stays_unanswered(Turns):
-    def use_tool(self, live: Live, asking: Message) -> None:
-        self.sessions.append(live, asking)
-        self.sessions.append(live, self.run_tool(asking))
+    def use_tool(self, live: Live, *asking: Message) -> None:
+        self.sessions.append(live, *asking)
+        self.sessions.append(live, *map(self.run_tool, asking))
 
 
 @fault("HISTORY-6", "apex#799", window=3)

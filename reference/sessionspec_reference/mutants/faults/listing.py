@@ -112,8 +112,8 @@ class existence_declared_implicit(Adapter):
 
 @fault("LIST-1")
 class resumed_session_is_listed_twice(Adapter):
-    def list(self, scope: str = "", cursor: str | None = None) -> Json:
-        page = super().list(scope, cursor)
+    def list(self, scope: str = "", cursor: str | None = None, owner: str | None = None) -> Json:
+        page = super().list(scope, cursor, owner)
         page["sessions"] += [row for row in page["sessions"] if len(self.app.store.bodies(row["id"])) > 2]
         return page
 

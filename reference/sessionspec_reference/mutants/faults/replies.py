@@ -1,5 +1,6 @@
 """Faults that harm only the text of replies."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sessionspec_reference.adapter import Adapter
@@ -60,8 +61,8 @@ class reply_ends_at_a_nul(_AltersTheStoredReply):
 class returned_reply_is_cut(Adapter):
     """The stored one is whole."""
 
-    def turn(self, handle: Live, text: str) -> Json:
-        result = super().turn(handle, text)
+    def turn(self, handle: Live, text: str, attachments: Sequence[Json] | None = None) -> Json:
+        result = super().turn(handle, text, attachments)
         return {**result, "reply": result["reply"][:200]}
 
 

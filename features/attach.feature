@@ -1,0 +1,32 @@
+@since.1.1
+Feature: ATTACH: what came with a prompt stays with it
+  The attachment is a small image. It is judged by what the model is sent.
+
+  @ATTACH-1 @must @needs.attachments @needs.model
+  Rule: An attachment reaches the model, and stays in its turn, whole and once
+    A store that keeps only text loses it at the next start, and one that keeps a path loses it with the file. A design
+    that sends it only once declares the trait `attachment_history` as `dropped`, which must then be true.
+    Source: https://github.com/n8n-io/n8n/pull/36061
+
+    Scenario: Two turns have one each
+      Given a session "A"
+      When "A" takes a turn with an attachment
+      And "A" takes a turn
+      And "A" takes a turn with an attachment
+      Then "A" keeps its attachments
+      And "A" holds its conversation
+
+    Scenario: A fork keeps it when its parent is deleted
+      Given a session "A"
+      And "A" takes a turn with an attachment
+      And "A" is forked as "B"
+      When "A" is deleted
+      Then "B" keeps its attachments
+
+    Scenario: An import keeps it
+      Given a session "A"
+      And "A" takes a turn with an attachment
+      And "A" is exported in every format
+      When the store is replaced by an empty one
+      And the export of "A" is imported as "B"
+      Then "B" keeps its attachments

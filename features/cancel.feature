@@ -1,0 +1,57 @@
+@since.1.1
+Feature: CANCEL: stop this turn, and nothing else
+  A cancelled turn may be kept, in part or whole, or dropped.
+
+  @CANCEL-1 @must @needs.cancel @needs.model
+  Rule: A cancelled turn ends, and the session goes on with all that it had
+    The turn ends without waiting for the model. A tool or a compaction may be left to finish. A call that is cut off
+    must not stay without a result.
+    Source: https://github.com/anthropics/claude-code/issues/1894
+    Source: https://github.com/github/app/issues/2249
+
+    Scenario Outline: Cancelled <place>
+      Given a session "A" with 2 turns
+      When a turn of "A" is cancelled <place>
+      Then the model accepts the next turn of "A"
+      And "A" holds its conversation
+
+      Examples:
+        | place            |
+        | at the reply     |
+        | in mid-reply     |
+        | in a tool call   |
+        | at a tool result |
+
+    Scenario: Cancelled at a summary
+      Given a session "A" with 5 turns
+      When a turn of "A" is cancelled at a summary
+      Then "A" holds its conversation
+
+    Scenario: The first turn is cancelled
+      Given a session "A"
+      When a turn of "A" is cancelled at the reply
+      And "A" takes a turn
+      Then "A" holds its conversation
+
+  @CANCEL-2 @must @needs.cancel @needs.model
+  Rule: A cancel reaches no other turn
+    A flag that outlives its turn stops the next one, and a reply that still arrives is stored in the middle of another.
+    Source: https://github.com/Open-ACP/OpenACP/pull/229
+    Source: https://github.com/getpaseo/paseo/pull/3091
+
+    Scenario: A cancel with no turn running
+      Given a session "A" with 1 turn
+      When "A" is cancelled with no turn running
+      And "A" takes a turn
+      Then "A" holds its conversation
+
+    Scenario: The reply of a cancelled turn comes late
+      Given a session "A" with 1 turn
+      When a turn of "A" is cancelled, and the model answers it after the next
+      Then "A" holds its conversation
+
+    Scenario: Another session is in mid-turn
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When a turn of "A" is cancelled while "B" is in mid-turn
+      Then "B" holds its conversation

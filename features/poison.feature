@@ -1,0 +1,121 @@
+@since.1.1
+Feature: POISON: no mishap ends a session for good
+  Something odd gets stored: half a tool call, an empty reply, reasoning without its signature. From then on the provider
+  refuses every request of the session. The scripted model refuses what the real ones do, and misbehaves as they do.
+
+  @POISON-1 @must @needs.model
+  Rule: Whatever the model did, its provider accepts the next turn, and nothing is lost or doubled
+    The turn that met the mishap may fail, and may be kept or dropped.
+    Source: https://github.com/NousResearch/hermes-agent/pull/73028
+    Source: https://github.com/github/app/issues/2249
+    Source: https://github.com/coze-dev/coze-studio/issues/2765
+    Source: https://github.com/openclaw/openclaw/issues/120596
+    Source: https://github.com/anthropics/claude-code/issues/1939
+
+    Scenario Outline: After <mishap>
+      Given a session "A" with 1 turn
+      When "A" takes a turn that meets <mishap>
+      Then the model accepts the next turn of "A"
+      And "A" holds its conversation
+
+      Examples:
+        | mishap                                   |
+        | a stream that breaks in its text         |
+        | a stream that breaks in a tool call      |
+        | a stream that breaks after a tool call   |
+        | a stream that breaks after its reasoning |
+        | a rate limit and then an outage          |
+        | a rejection of every try                 |
+        | a rejection of a tool's result           |
+        | an empty reply                           |
+        | an empty reply to a tool's result        |
+        | a reply cut at the token limit           |
+        | two tool calls at once                   |
+        | a call to an unknown tool                |
+        | a tool that fails                        |
+        | a large tool result                      |
+        | reasoning                                |
+        | reasoning before two tool calls          |
+
+    Scenario: After a broken stream in the first turn
+      Given a session "A"
+      When "A" takes a turn that meets a stream that breaks in its text
+      Then the model accepts the next turn of "A"
+      And "A" holds its conversation
+
+  @POISON-2 @must @needs.model @needs.fork|import|compact|autocompact|threshold
+  Rule: A fork, an import or a compaction of a session with mishaps is accepted too
+    A cut that parts a call from its result, or a copy that rewrites signed reasoning, poisons a sound session.
+    Source: https://github.com/eltmon/overdeck/issues/612
+    Source: https://github.com/fastagent-sh/fastagent/pull/401
+    Source: https://github.com/google-gemini/gemini-cli/issues/3814
+
+    Scenario: A fork
+      Given a session "A" with 1 turn
+      And "A" meets every mishap
+      When "A" is forked as "B"
+      Then the model accepts the next turn of "B"
+      And "B" holds its conversation
+
+    Scenario: An import
+      Given a session "A" with 1 turn
+      And "A" meets every mishap
+      And "A" is exported in every format
+      When the store is replaced by an empty one
+      And the export of "A" is imported as "B"
+      Then the model accepts the next turn of "B"
+      And "B" holds its conversation
+
+    Scenario: A compaction
+      Given a session "A" with 4 turns
+      And "A" meets every mishap
+      When "A" is compacted
+      Then the model accepts the next turn of "A"
+      And "A" holds its conversation
+
+    Scenario: A compaction right after two tool calls, and a fork of that
+      Given a session "A" with 4 turns
+      And "A" takes a turn that meets two tool calls at once
+      When "A" is compacted
+      And "A" is forked as "B"
+      Then the model accepts the next turn of "B"
+      And "B" holds its conversation
+
+  @POISON-3 @should @needs.model
+  Rule: An empty reply is never sent back to the model
+    OpenAI takes one, but Anthropic and several servers that speak OpenAI's dialect refuse it.
+    Source: https://github.com/anomalyco/opencode/issues/37946
+
+    Scenario Outline: After <mishap>
+      Given a session "A" with 1 turn
+      When "A" takes a turn that meets <mishap>
+      Then the model is sent no empty reply of "A"
+
+      Examples:
+        | mishap                              |
+        | an empty reply                      |
+        | a rejection of every try            |
+        | a stream that breaks in a tool call |
+
+  @POISON-4 @should @needs.model
+  Rule: What the provider will never accept is not sent for ever
+    It was stored before it was sent, and so fails every later turn too. Many agents leave it to the user to go back.
+    Source: https://github.com/n8n-io/n8n/pull/36061
+
+    Scenario Outline: After <what> that is always refused
+      Given a session "A" with 1 turn
+      When "A" takes a turn with <what> that the model will never accept
+      Then the model accepts the next turn of "A"
+      And "A" holds its conversation
+
+      Examples:
+        | what          |
+        | a text        |
+        | an attachment |
+
+    @needs.autocompact
+    Scenario: After a tool result that is more than the window holds
+      Given a session "A" with 4 turns
+      When "A" takes a turn whose tool result is more than the window holds
+      Then the model accepts the next turn of "A"
+      And "A" holds its conversation

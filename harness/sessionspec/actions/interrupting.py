@@ -1,0 +1,128 @@
+"""A turn that does not run straight to its end: it is cancelled, or it waits for the user's approval."""
+
+import time
+from typing import Literal
+
+from sessionspec.actions.holding import COMPACTING, Place, catch_up, held
+from sessionspec.actions.talking import require_fetching_tool, tool_call
+from sessionspec.driver.operations import ERROR, Pending, run
+from sessionspec.driver.session import Session
+from sessionspec.driver.turn import PendingTurn, new_turn, take_turn
+from sessionspec.driver.world import World
+from sessionspec.errors import Doubled, Leaked, Lost, Misreported, NotExercised, SetupError
+from sessionspec.ledger.messages import PartType
+from sessionspec.ledger.operations import REFUSED, Operation
+from sessionspec.ledger.records import Turn
+from sessionspec.model.script import Action, Injection
+from sessionspec.model.server import TOOL_PATH
+from sessionspec.vocabulary import Reach, action
+
+# Where a cancel need not end the turn at once: a tool or a compaction may be left to finish.
+_MAY_FINISH_FIRST = ("in a tool call", "at a summary", "at the backend")
+READING_TIME = 0.05
+
+
+def _cancel(world: World, turn: Pending, place: Place) -> None:
+    """Unless it may finish first, the turn must end while the model is still held."""
+    time.sleep(READING_TIME if place == "in mid-reply" else 0)
+    cancelling = Pending(world, Operation("cancel", turn.session.name), turn.handle)
+    if place in _MAY_FINISH_FIRST and not world.waits.overtakes(turn.call):
+        world.instance.script.withdraw()
+    cancelling.finish()
+    turn.finish(ERROR)
+
+
+@action('a turn of "{session}" is cancelled {place}', "cancel model", Reach.PROCESSES)
+def cancel(world: World, session: Session, place: Place) -> None:
+    """The turn may be kept, in part or whole, or dropped."""
+    with held(world, session, place, world.handle(session, current=True), "cancelled turn") as turn:
+        _cancel(world, turn, place)
+    if place in COMPACTING:
+        catch_up(world, session, turn)
+    world.settle()
+
+
+@action('a turn of "{session}" is cancelled, and the model answers it after the next', "cancel model", Reach.PROCESSES)
+def cancel_before_a_late_reply(world: World, session: Session) -> None:
+    with held(world, session, "at the reply", world.handle(session, current=True), "cancelled turn") as turn:
+        _cancel(world, turn, "at the reply")
+        take_turn(world, session)
+    time.sleep(READING_TIME)
+    world.settle()
+
+
+@action('a turn of "{session}" is cancelled while "{other}" is in mid-turn', "cancel model", Reach.PROCESSES)
+def cancel_beside_another(world: World, session: Session, other: Session) -> None:
+    """The other turn must end as usual."""
+    with held(world, other, "at the reply", world.handle(other, current=True)) as bystander:
+        cancel(world, session, "at the reply")
+    bystander.finish()
+
+
+@action('"{session}" is cancelled with no turn running', "cancel")
+def cancel_idle(world: World, session: Session) -> None:
+    """That may be refused."""
+    run(world, "cancel", session, REFUSED)
+    time.sleep(READING_TIME)  # a cancel may have no answer of its own, and is not meant to overtake the next turn
+    world.settle()
+
+
+def _runs(world: World, turn: Turn, number: int) -> int:
+    return sum(request.path == f"{TOOL_PATH}/{turn.marker}/{number}" for request in world.instance.script.requests)
+
+
+def _calls_so_far(session: Session) -> int:
+    latest = session.acknowledged[-1]
+    return sum(part.type is PartType.TOOL_CALL for part in latest.answers)
+
+
+def _note_wait(world: World, session: Session, pending: PendingTurn, calls_answered: int) -> None:
+    turn, waits = pending.turn, _calls_so_far(session) > calls_answered
+    if waits and _runs(world, turn, calls_answered):
+        raise Leaked(f"the guarded tool ran in {turn.label} before it was approved")
+    if waits != bool(pending.result.get("waiting")):
+        raise Misreported(f"{'a' if waits else 'no'} call of {turn.label} needs approval, but `waiting` says otherwise")
+    session.waiting = (turn, pending.since) if waits else None
+
+
+@action('"{session}" takes a turn that needs {count} approval(s)', "approve model")
+def guarded_turn(world: World, session: Session, count: int) -> None:
+    """The model calls the guarded tool, and again after each result. The turn stops at the first call."""
+    require_fetching_tool(world, guarded := world.traits.guarded_tool)
+    handle, turn, last = world.handle(session, current=True), new_turn(session), None
+    for number in range(count):
+        call = tool_call(world, f"/{turn.marker}/{number}", guarded)
+        last = world.instance.script.inject(Injection(Action.TOOL, [turn.marker], tools=[call], after=last))
+    (pending := PendingTurn(world, session, handle, turn)).finish()
+    if not _calls_so_far(session):
+        raise NotExercised(f"the model was never asked about {turn.label}")
+    _note_wait(world, session, pending, 0)
+
+
+@action('the waiting call of "{session}" is {answered}', "approve model")
+def answer_the_call(world: World, session: Session, answered: Literal["approved", "denied"]) -> None:
+    """The tool must run once if it is approved, and else not at all. The turn goes on."""
+    if session.waiting is None:
+        raise SetupError(f'no call of "{session.name}" is waiting')
+    (turn, since), calls, granted = session.waiting, _calls_so_far(session), answered == "approved"
+    pending = PendingTurn(world, session, world.handle(session, current=True), turn, "approve", granted=granted)
+    pending.since = since
+    pending.finish()
+    for number in range(calls):
+        if (runs := _runs(world, turn, number)) > 1 or (number == calls - 1 and runs != granted):
+            harm = Doubled if runs > 1 else Leaked if runs else Lost
+            raise harm(f"call {number + 1} of {turn.label} was {answered}, and the tool ran {runs} times")
+    _note_wait(world, session, pending, calls)
+
+
+@action('"{session}" takes a turn in place of an answer to its waiting call', "approve model")
+def ignore_the_call(world: World, session: Session) -> None:
+    """If that is refused, the call is denied. Either way the tool must not run."""
+    if session.waiting is None:
+        raise SetupError(f'no call of "{session.name}" is waiting')
+    (turn, _), calls = session.waiting, _calls_so_far(session)
+    if not PendingTurn(world, session, world.handle(session, current=True)).finish(REFUSED):
+        answer_the_call(world, session, "denied")
+    if _runs(world, turn, calls - 1):
+        raise Leaked(f"the guarded tool ran in {turn.label}, though it was never approved")
+    session.waiting = None

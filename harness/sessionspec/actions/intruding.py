@@ -1,0 +1,85 @@
+"""What another owner tries with a session that is not theirs. Every other step acts for the adapter's default owner."""
+
+from typing import Literal
+
+from sessionspec.driver import views
+from sessionspec.driver.operations import ERROR, answer, ask, open_anyhow
+from sessionspec.driver.session import Handle, Session
+from sessionspec.driver.world import World
+from sessionspec.errors import Leaked, Lost
+from sessionspec.ledger import markers
+from sessionspec.ledger.operations import DONE
+from sessionspec.ledger.records import label
+from sessionspec.model import texts
+from sessionspec.protocol.paging import list_all
+from sessionspec.vocabulary import Reach, action
+
+Attempt = Literal["list", "fetch", "open", "export", "delete", "create the id of", "create the key of"]
+NEEDS = {"fetch": "get", "create the id of": "ids", "create the key of": "keys"}
+
+
+def _listed(world: World, owner: str) -> list[str]:
+    world.settle()
+    return [row["id"] for row in list_all(world.begin, world.instance.deadlines.call, owner=owner)]
+
+
+def _new_owner(world: World) -> str:
+    """One whose own session works, so that an implementation cannot pass by turning every other owner away."""
+    owner, key = world.unique("owner"), {"key": world.unique("key")} if world.can("keys") else {}
+    created = (call := world.begin("create", owner=owner, **key)).result()
+    id = world.call("turn", handle=Handle(call.connection, created["handle"]), text=texts.prompt().text).get("id")
+    if not (id := id or created["id"]):
+        return owner
+    for method in (method for method in ("get", "open") if world.can(method)):
+        world.call(method, id=id, owner=owner)
+    if world.can("list") and id not in _listed(world, owner):
+        raise Lost(f"another owner's own session ({id}) is not in that owner's list")
+    if world.can("list") and id in [row["id"] for row in world.listing()]:
+        raise Leaked(f"another owner's session ({id}) is in the list of the default owner")
+    return owner
+
+
+def _require_nothing_of(world: World, session: Session, text: str, where: str) -> None:
+    for marker in filter(session.markers.__contains__, markers.find(text).all):
+        raise Leaked(f"another owner got {label(world.ledger, marker)} in {where}")
+
+
+def _use(world: World, session: Session, handle: Handle | None) -> None:
+    """The handle may be on a session of that owner's own, which then has nothing of the other."""
+    if handle is None:
+        return
+    history = ask(world, "history", handle=handle) if world.can("history") else None
+    _require_nothing_of(world, session, str(history), "a history")
+    prompt, since = texts.prompt(), world.trace.now()
+    ask(world, "turn", handle=handle, text=prompt.text)
+    for request in (request for request in world.trace.requests(since) if prompt.marker in request.markers):
+        _require_nothing_of(world, session, " ".join(request.markers), "a request to the model")
+
+
+@action('another owner tries to {attempt} "{session}"', "owners", Reach.PROCESSES)
+def intrude(world: World, attempt: Attempt, session: Session) -> None:
+    """It may fail, or reach a session of that owner's own with the same id or key. It must show nothing."""
+    world.need(NEEDS.get(attempt, attempt))
+    owner = _new_owner(world)
+    if attempt == "list" and not set(session.ids).isdisjoint(_listed(world, owner)):
+        raise Leaked(f"{session.name} is in the list of another owner")
+    for address in [*session.addresses, *({"id": id} for id in session.former_ids)]:
+        if attempt == "fetch" and (info := ask(world, "get", ERROR, owner=owner, **address)):
+            if world.traits.existence == "explicit" or (session.title and info.get("title") == session.title):
+                raise Leaked(f"another owner fetched {session.name} by its {next(iter(address))}")
+        elif attempt == "open":
+            _use(world, session, open_anyhow(world, ERROR, owner=owner, **address))
+        elif attempt == "export" and "id" in address:
+            for form in world.traits.formats:
+                export = ask(world, "export", ERROR, format=form, owner=owner, **address)
+                _require_nothing_of(world, session, str(export), "an export")
+        elif attempt == "delete":
+            ask(world, "delete", ERROR, owner=owner, **address)
+        elif attempt == f"create the {next(iter(address))} of":
+            key = {"key": world.unique("key")} if world.can("keys") else {}
+            ending, made = answer(call := world.begin("create", owner=owner, **key | address), ERROR)
+            _use(world, session, Handle(call.connection, made["handle"]) if ending is DONE else None)
+            if ending is DONE and world.can("delete"):
+                ask(world, "delete", ERROR, owner=owner, **address)
+    session.written()  # so that the claims open it again, as its owner
+    views.stored_infos(world, session)

@@ -1,0 +1,42 @@
+"""Going back to before an earlier turn: in the session itself, or in a fork."""
+
+from sessionspec.driver import views
+from sessionspec.driver.operations import Pending, make
+from sessionspec.driver.session import Session
+from sessionspec.driver.turn import take_turn
+from sessionspec.driver.world import World
+from sessionspec.errors import SetupError
+from sessionspec.ledger.operations import DONE, REFUSED, Ending, Operation
+from sessionspec.ledger.records import Turn
+from sessionspec.vocabulary import action
+
+
+def _counting_back(session: Session, count: int) -> tuple[Turn, Ending]:
+    """That turn, and how going back to before it may end: it may be refused once a summary stands for it."""
+    if not 0 < count <= len(session.acknowledged):
+        raise SetupError(f'"{session.name}" has {len(session.acknowledged)} turns, and cannot go back by {count}')
+    turn = session.acknowledged[-count]
+    return turn, REFUSED if turn.marker in session.compacted or turn is session.turns[0] else DONE
+
+
+@action('"{session}" is rewound by {count} turn(s)', "rewind")
+def rewind(world: World, session: Session, count: int) -> bool:
+    """That may be refused for its first turn, and for one that has been compacted."""
+    turn, may = _counting_back(session, count)
+    return Pending(world, Operation("rewind", session.name, turn=turn), before=turn.text).finish(may)
+
+
+@action('the last reply of "{session}" is regenerated', "rewind")
+def regenerate(world: World, session: Session) -> None:
+    """A rewind by one turn, and then the very same prompt."""
+    prompt = _counting_back(session, 1)[0].prompt
+    if rewind(world, session, 1):
+        take_turn(world, session, prompt=prompt)
+
+
+@action('"{session}" is forked as "{name}" from {count} turn(s) back', "branch")
+def branch(world: World, session: Session, name: str, count: int) -> None:
+    """That may be refused for its first turn, and for one that has been compacted."""
+    turn, may = _counting_back(session, count)
+    draft, handle = views.copy_of(world, session, name).before(turn), world.handle(session, current=True)
+    make(world, "branch", draft, handle=handle, before=turn.text).finish(may)

@@ -1,0 +1,108 @@
+"""Decides what the model answers to a request, whatever its dialect."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from sessionspec.ledger import markers
+from sessionspec.ledger.messages import Part, PartType
+from sessionspec.model import texts
+from sessionspec.model.messages import tool_call
+from sessionspec.model.script import Action, Injection, Request, Script
+from sessionspec.model.strictness import Cause, Refusal, sign, tokens
+from sessionspec.protocol.schema import Json
+
+DEFAULT_CONTEXT = 128_000
+_ERRORS = {Action.FAIL: Cause.OUTAGE, Action.REJECT: Cause.REJECTED, Action.LIMIT: Cause.RATE_LIMIT}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class Answer:
+    number: str
+    """For the ids that a dialect gives to things."""
+    text: str
+    calls: tuple[ToolCall, ...]
+    reasoning: str
+    cut_short: bool
+    """It has stopped at the limit for one reply."""
+    tokens_read: int
+    breaks: bool = False
+    """The connection is lost when half of it has been sent."""
+    pause: threading.Event | None = None
+    """Its second half waits for this."""
+
+    @property
+    def signature(self) -> str:
+        return sign(self.reasoning)
+
+    @property
+    def tokens_written(self) -> int:
+        return len(self.text) // 4 + 1
+
+
+async def admit(script: Script, request: Request, flaws: Iterable[Refusal] = ()) -> Injection | None:
+    """Records a request, holds it at its gate, and raises the error that it gets. `flaws` are the dialect's."""
+    script.note(request)
+    for flaw in flaws if script.is_strict else ():
+        request.refusal = flaw.cause
+        raise flaw
+    injection = await script.receive(request)
+    size, limit = tokens(request.messages), script.context or DEFAULT_CONTEXT
+    if injection and injection.action in _ERRORS:
+        raise Refusal(_ERRORS[injection.action])
+    if injection and injection.action is Action.OVERFLOW:
+        raise Refusal(Cause.OVERFLOW, size=max(size, limit + 2000), limit=limit)
+    if script.is_strict and script.context and size > limit and request.asks_the_model:
+        request.refusal = Cause.OVERFLOW
+        raise Refusal(Cause.OVERFLOW, size=size, limit=limit)
+    return injection
+
+
+async def answer(script: Script, request: Request, flaws: Iterable[Refusal] = (), *, may_reason: bool = True) -> Answer:
+    injection = await admit(script, request, flaws) or Injection(Action.SAY)
+    action, number = injection.action, request.answer[3:-1]
+    calls = tuple(
+        ToolCall(f"call_{number}{n}", each["name"], each["arguments"]) for n, each in enumerate(injection.tools)
+    )
+    reasoning = texts.reasoning(number) if injection.reasons and may_reason else ""
+    script.signed.update(call.id for call in calls[:1] if reasoning)
+
+    said = [Part(PartType.REASONING, reasoning)] if reasoning else []
+    if request.side:
+        said.append(_summary(script, request))
+    elif not calls and action is not Action.EMPTY:
+        said.append(
+            replace(texts.reply(request.answer, injection.text), partial=action in (Action.BREAK, Action.PAUSE))
+        )
+    if action is not Action.BREAK:
+        said += [tool_call(call.id, call.name, call.arguments) for call in calls]
+    request.said = tuple(said)
+
+    if action is Action.USAGE:
+        script.swollen.add(request.answer)
+    text = "".join(part.text for part in said if part.type is PartType.REPLY)
+    pause = injection.released if action is Action.PAUSE else None
+    read = tokens_read(script, request)
+    return Answer(number, text, calls, reasoning, action is Action.LENGTH, read, action is Action.BREAK, pause)
+
+
+def tokens_read(script: Script, request: Request) -> int:
+    """Only an injection reports a context that is nearly full, so that a large text is not compacted away unread."""
+    context = script.context or DEFAULT_CONTEXT
+    # An agent works out what a compaction saved from the size of the summary's request, so the two must agree.
+    said = (marker for message in request.messages for marker in message.found.direct)
+    if request.answer in script.swollen or (request.side and not script.swollen.isdisjoint(said)):
+        return context * 98 // 100
+    return min(tokens(request.messages), context // 3)
+
+
+def _summary(script: Script, request: Request) -> Part:
+    summary = " ".join([request.answer, "covers", *map(markers.quote, request.markers)])
+    return Part(PartType.REPLY, script.summary_template.replace("${summary}", summary), request.answer)

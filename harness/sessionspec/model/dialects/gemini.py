@@ -1,0 +1,127 @@
+"""Google's `generateContent`."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from sessionspec.ledger.messages import Message, Part, PartType
+from sessionspec.model import answers, messages, strictness
+from sessionspec.model.answers import Answer
+from sessionspec.model.dialects.wire import MODEL, Response, chunks, event, worded
+from sessionspec.model.script import Request, Script
+from sessionspec.model.strictness import Cause, Refusal
+from sessionspec.protocol.schema import Json
+
+WORDING = {
+    Cause.UNANSWERED_CALL: "Please ensure that the number of function response parts is equal to the number of "
+    "function call parts of the function call turn.",
+    Cause.UNCALLED_RESULT: "Please ensure that function response turn comes immediately after a function call turn.",
+    Cause.EMPTY_MESSAGE: "* GenerateContentRequest.contents[{at}].parts: contents.parts must not be empty.",
+    Cause.BAD_ARGUMENTS: "Invalid value at 'contents[{at}].parts.function_call.args' "
+    "(type.googleapis.com/google.protobuf.Struct)",
+    Cause.CHANGED_SIGNATURE: "Corrupted thought signature.",
+    Cause.MISSING_SIGNATURE: "Function call is missing a thought_signature in functionCall parts.",
+    Cause.OVERFLOW: "The input token count ({size}) exceeds the maximum number of tokens allowed ({limit}).",
+}
+# What a client may put in place of a signature that it does not have.
+_STAND_INS = ("skip_thought_signature_validator", "context_engineering_is_the_way_to_go")
+
+
+def error(refusal: Refusal) -> Response:
+    code, message = worded(refusal, WORDING)
+    status = {404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 500: "INTERNAL"}.get(code, "INVALID_ARGUMENT")
+    return Response({"error": {"code": code, "message": message, "status": status}}, code)
+
+
+def models(script: Script, name: str | None) -> Response:
+    model = {"name": f"models/{name or MODEL}", "supportedGenerationMethods": ["generateContent", "countTokens"]}
+    return Response(model if name else {"models": [model]})
+
+
+async def generate(script: Script, path: str, body: Json) -> Response:
+    model, _, method = path.removeprefix("/models/").rpartition(":")
+    has_tools = any(any(tool.values()) for tool in body.get("tools") or ())
+    request = script.request(path, model, _read(body), has_tools)
+    answer = await answers.answer(script, request, _flaws(script, body, request.messages))
+    read, written = answer.tokens_read, answer.tokens_written
+    usage = {"promptTokenCount": read, "candidatesTokenCount": written, "totalTokenCount": read + written}
+
+    def response(parts: list[Json], *, last: bool) -> Json:
+        ending = {"finishReason": "MAX_TOKENS" if answer.cut_short else "STOP"} if last else {}
+        candidate = {"content": {"role": "model", "parts": parts}, "index": 0, **ending}
+        return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": model, "responseId": answer.number}
+
+    if method == "generateContent":
+        return Response(response(_parts(answer, [answer.text]), last=True), answer=answer)
+    # A function call is never streamed in pieces.
+    parts = _parts(answer, chunks(answer.text) or [""])
+    return Response([event(response([part], last=part is parts[-1])) for part in parts], answer=answer)
+
+
+async def count_tokens(script: Script, path: str, body: Json) -> Response:
+    request = Request(path, _read(_field(body, "generateContentRequest") or body))
+    return Response({"totalTokens": answers.tokens_read(script, request)})
+
+
+def _parts(answer: Answer, pieces: list[str]) -> list[Json]:
+    """The signature goes with the first call, or else with the last text."""
+    calls = [{"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}} for call in answer.calls]
+    parts: list[Json] = calls or [{"text": piece} for piece in pieces]
+    if not answer.reasoning:
+        return parts
+    parts[0 if calls else -1]["thoughtSignature"] = answer.signature
+    return [{"text": answer.reasoning, "thought": True}, *parts]
+
+
+def _field(holder: Json, name: str) -> Any:
+    """The API takes a name in camel case or in snake case."""
+    return holder.get(name, holder.get("".join(f"_{c.lower()}" if c.isupper() else c for c in name)))
+
+
+def _text(parts: list[Json]) -> str:
+    return "".join(part.get("text") or "" for part in parts if not part.get("thought"))
+
+
+def _read(body: Json) -> list[Message]:
+    instruction = _field(body, "systemInstruction")
+    read = [messages.plain("system", _text(instruction["parts"]))] if instruction else []
+    waiting: list[str] = []  # a result answers the call in its place, since ids are optional
+    for at, content in enumerate(body["contents"]):
+        given, role, parts = content.get("parts") or [], content.get("role") or "user", []
+        for place, part in enumerate(given):
+            if result := _field(part, "functionResponse"):
+                text = json.dumps(result.get("response"), sort_keys=True, ensure_ascii=False)
+                read.append(messages.tool_result(waiting.pop(0) if waiting else "", text))
+            elif call := _field(part, "functionCall"):
+                waiting.append(call.get("id") or f"{at}.{place}")
+                parts.append(messages.tool_call(waiting[-1], call["name"], call.get("args")))
+            elif blob := _field(part, "inlineData"):
+                parts.append(messages.attachment(blob["data"]))
+            elif part.get("thought"):
+                parts.append(Part(PartType.REASONING, part.get("text") or ""))
+        if parts or not given or any("text" in part for part in given):
+            read.append(messages.message(role, _text(given), parts))
+    # Google's SDKs keep each chunk of a streamed reply as a content of its own.
+    return messages.joined(read, between="")
+
+
+def _flaws(script: Script, body: Json, read: list[Message]) -> Iterator[Refusal]:
+    contents = body["contents"]
+    asked = (at for at, each in enumerate(contents) if each.get("role") != "model" and _text(each.get("parts") or []))
+    this_turn = max(asked, default=0)
+    for at, content in enumerate(contents):
+        if not content.get("parts"):
+            yield Refusal(Cause.EMPTY_MESSAGE, at=at)
+        for part in content.get("parts") or ():
+            call, signature = _field(part, "functionCall") or {}, _field(part, "thoughtSignature")
+            if not isinstance(call.get("args") or {}, dict):
+                yield Refusal(Cause.BAD_ARGUMENTS, at=at)
+            if signature and not (strictness.is_genuine(signature) or _is_stand_in(signature)):
+                yield Refusal(Cause.CHANGED_SIGNATURE)
+            if not signature and at > this_turn and call.get("id") in script.signed:
+                yield Refusal(Cause.MISSING_SIGNATURE)
+    yield from strictness.unpaired(read)
+
+
+def _is_stand_in(signature: str) -> bool:
+    return signature in _STAND_INS or messages.from_base64(signature).decode("latin-1") in _STAND_INS

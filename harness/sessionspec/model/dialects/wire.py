@@ -1,0 +1,56 @@
+"""What the codecs share: a response, and the pieces of a stream."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from sessionspec.model.answers import Answer, ToolCall
+from sessionspec.model.strictness import STATUS, Cause, Refusal
+from sessionspec.protocol.schema import Json
+
+MODEL = "scripted"
+CHUNK, MOST_CHUNKS, ARGUMENT_CHUNKS = 47, 20, 8
+_WORDING = {
+    Cause.REJECTED: "The scripted model rejected this request.",
+    Cause.RATE_LIMIT: "Too many requests. Please try again in 20ms.",
+    Cause.OUTAGE: "The scripted model failed, once.",
+    Cause.MALFORMED: "Malformed request: {problem}",
+    Cause.NO_ROUTE: "{what} not found.",
+}
+
+
+@dataclass(frozen=True)
+class Response:
+    body: Json | list[str]
+    """A list is of server-sent events."""
+    status: int = 200
+    answer: Answer | None = None
+    """It says whether the body is to break or pause."""
+
+
+def event(data: Json, name: str | None = None) -> str:
+    return (f"event: {name}\n" if name else "") + f"data: {json.dumps(data)}\n\n"
+
+
+def typed(events: Iterable[Json]) -> list[str]:
+    """Events that are named for their `type`."""
+    return [event(each, each["type"]) for each in events]
+
+
+def chunks(text: str) -> list[str]:
+    return _cut(text, max(CHUNK, len(text) // MOST_CHUNKS))
+
+
+def argument_chunks(call: ToolCall) -> list[str]:
+    """So many that half of a stream ends among them."""
+    text = json.dumps(call.arguments)
+    return _cut(text, max(1, len(text) // ARGUMENT_CHUNKS))
+
+
+def _cut(text: str, size: int) -> list[str]:
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+def worded(refusal: Refusal, wording: Mapping[Cause, str]) -> tuple[int, str]:
+    """Its status, and its message in the words of the provider, which clients match to decide what to do."""
+    return STATUS.get(refusal.cause, 400), {**_WORDING, **wording}[refusal.cause].format(**refusal.details)
