@@ -1,0 +1,90 @@
+// One session in the SDK's streaming input mode, where a Claude Code process of its own takes prompt after prompt.
+import { randomUUID } from "node:crypto";
+import { PassThrough } from "node:stream";
+
+// A process takes about 200 MB, and one check makes 110 sessions. Beyond this many, those that have been idle the
+// longest are ended, and resumed by their next prompt.
+const MOST_PROCESSES = 8;
+const OPTIONS = {
+  tools: ["Bash"],
+  allowedTools: ["Bash"],
+  permissionMode: "default",
+  settingSources: [],
+  strictMcpConfig: true,
+  stderr: (text) => process.stderr.write(text),
+};
+const running = new Set(); // in the order of their last prompts
+
+export class Conversation {
+  #query;
+  #chosenId;
+  #process;
+  #ended;
+  #waiting = new Map();
+
+  /** With an `id` it resumes that session. Either way no process runs before the first prompt. */
+  constructor(query, cwd, id, chosenId) {
+    [this.#query, this.cwd, this.id, this.#chosenId] = [query, cwd, id, chosenId];
+  }
+
+  /** Resolves to the result that answers this prompt, unless that is an error. */
+  async say(content) {
+    if (!this.#process) await this.#ended;
+    this.#process ??= this.#start();
+    const [uuid, answer] = [randomUUID(), Promise.withResolvers()];
+    this.#waiting.set(uuid, answer);
+    this.#process.input.write({ type: "user", uuid, parent_tool_use_id: null, message: { role: "user", content } });
+    running.delete(this);
+    running.add(this);
+    for (const other of running) if (running.size > MOST_PROCESSES && !other.#waiting.size) other.end();
+    return answer.promise;
+  }
+
+  interrupt() {
+    return this.#process?.messages.interrupt();
+  }
+
+  /** Closes the process's input, and waits until it has gone. */
+  end() {
+    this.#process?.input.end();
+    this.#process = undefined;
+    running.delete(this);
+    return this.#ended;
+  }
+
+  #start() {
+    const input = new PassThrough({ objectMode: true });
+    const session = this.id ? { resume: this.id } : { sessionId: this.#chosenId };
+    const messages = this.#query({ prompt: input, options: { ...OPTIONS, ...session, cwd: this.cwd } });
+    this.#ended = this.#read(messages).catch((error) => {
+      this.end();
+      this.#waiting.forEach(({ reject }) => reject(error));
+      this.#waiting.clear();
+    });
+    return { input, messages };
+  }
+
+  async #read(messages) {
+    let compactionError;
+    for await (const message of messages) {
+      if (message.subtype === "init") this.id = message.session_id;
+      compactionError = message.compact_error ?? compactionError;
+      if (message.type !== "result") continue;
+      // A /compact that fails still ends in a result that says success.
+      this.#settle(message, message.local_command ? compactionError : undefined);
+      compactionError = undefined;
+    }
+    throw new Error("Claude Code has ended");
+  }
+
+  /** Prompts that were queued during a turn may share one result. One that names no prompt is for the oldest. */
+  #settle(result, complaint) {
+    if (result.is_error) complaint = result.errors?.join("\n") ?? result.result;
+    else this.id = result.session_id;
+    for (const uuid of result.user_message_uuids ?? [result.user_message_uuid ?? this.#waiting.keys().next().value]) {
+      if (complaint === undefined) this.#waiting.get(uuid)?.resolve(result);
+      else this.#waiting.get(uuid)?.reject(new Error(complaint));
+      this.#waiting.delete(uuid);
+    }
+  }
+}
