@@ -9,7 +9,7 @@ from sessionspec.driver.operations import ERROR, Pending, run
 from sessionspec.driver.session import Session
 from sessionspec.driver.turn import PendingTurn, new_turn, take_turn
 from sessionspec.driver.world import World
-from sessionspec.errors import Doubled, Leaked, Lost, Misreported, NotExercised, SetupError
+from sessionspec.errors import Doubled, Leaked, Lost, Misreported, NotExercised, SetupError, Stalled
 from sessionspec.ledger.messages import PartType
 from sessionspec.ledger.operations import REFUSED, Operation
 from sessionspec.ledger.records import Turn
@@ -28,6 +28,8 @@ def _cancel(world: World, turn: Pending, place: Place) -> None:
     cancelling = Pending(world, Operation("cancel", turn.session.name), turn.handle)
     if place in _MAY_FINISH_FIRST and not world.waits.overtakes(turn.call):
         world.instance.script.withdraw()
+    elif not (world.waits.overtakes(turn.call, 4) or world.waits.until(lambda: turn.call.done.is_set())):
+        raise Stalled(f"the turn of {turn.session.name} was cancelled {place}, and still waits for the model")
     cancelling.finish()
     turn.finish(ERROR)
 

@@ -59,9 +59,9 @@ class Waits:
         self.until(lambda: gate.fired.is_set() or call.done.is_set(), slow=True)
         return gate.fired.is_set()
 
-    def overtakes(self, call: Call) -> bool:
+    def overtakes(self, call: Call, moments: int = 1) -> bool:
         """Gives a call time to end while another is held. False if it waits its turn instead."""
-        return call.done.wait(self._moment)
+        return call.done.wait(moments * self._moment)
 
 
 def _poll(condition: Callable[[], object], seconds: float) -> bool:

@@ -25,3 +25,12 @@ def folded(turns: Sequence[Message]) -> list[Message]:
     """As one system message, unless there are none."""
     lines = [f"{each.role}: {each.text}" for each in without_tools(turns)]
     return [Message("system", "\n\n".join(["The conversation so far:", *lines]))] if lines else []
+
+
+def without_images(transcript: Sequence[Message]) -> list[Message]:
+    return [replace(each, images=None) if each.images else each for each in transcript]
+
+
+def with_earlier_images_dropped(context: Sequence[Message]) -> list[Message]:
+    earlier, running = split_at_the_last_prompt(context)
+    return without_images(earlier) + running

@@ -11,7 +11,7 @@ from sessionspec_reference.binding import Binding
 from sessionspec_reference.database import Database
 from sessionspec_reference.model import Model, ModelError
 from sessionspec_reference.mutants.registry import fault
-from sessionspec_reference.mutants.variants import LendsTheBinding, binds_at_create
+from sessionspec_reference.mutants.variants.storing import LendsTheBinding, binds_at_create
 from sessionspec_reference.records import Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store

@@ -7,7 +7,7 @@ from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.transcripts import with_replies_cut
-from sessionspec_reference.mutants.variants import opens_any_id
+from sessionspec_reference.mutants.variants.storing import opens_any_id
 from sessionspec_reference.records import Json, Live, Message, Record, Refused, new_id
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store

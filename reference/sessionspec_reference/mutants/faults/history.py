@@ -8,7 +8,7 @@ from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.transcripts import folded, split_at_the_last_prompt
-from sessionspec_reference.mutants.variants import sends_a_window
+from sessionspec_reference.mutants.variants.talking import sends_a_window
 from sessionspec_reference.records import Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store

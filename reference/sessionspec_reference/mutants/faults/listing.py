@@ -1,5 +1,6 @@
 """Faults in LIST."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -171,3 +172,14 @@ class updated_never_moves(Store):
 class updated_is_in_milliseconds(Adapter):
     def described(self, record: Record) -> Json:
         return super().described(replace(record, updated=record.updated * 1000))
+
+
+@fault("LIST-8", "Vibe-Trading#762")
+class damaged_neighbour_breaks_the_list(Sessions):
+    """Each session's messages are read for a preview."""
+
+    def page(self, scope: str = "", cursor: str | None = None) -> tuple[list[Record], str | None]:
+        records, cursor = super().page(scope, cursor)
+        for body in (body for record in records for body in self.store.bodies(record.id).values()):
+            json.loads(body)
+        return records, cursor

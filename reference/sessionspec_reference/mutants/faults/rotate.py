@@ -12,7 +12,7 @@ from sessionspec_reference.compaction import Compactor
 from sessionspec_reference.database import Database
 from sessionspec_reference.model import Answer, Model, ModelError
 from sessionspec_reference.mutants.registry import fault
-from sessionspec_reference.mutants.variants import IN_PLACE, compacts_in_place
+from sessionspec_reference.mutants.variants.compacting import IN_PLACE, compacts_in_place
 from sessionspec_reference.records import Json, Live, Message, Record, new_id
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.tables import routes, sessions
@@ -243,3 +243,8 @@ class overflow_compaction_crashes(Turns):
 class usage_trigger_is_ignored(Model):
     def chat(self, context: Sequence[Message], model: str = "chat") -> Answer:
         return replace(super().chat(context, model), nearly_full=False)
+
+
+@fault("ROTATE-11", triggers=["overflow", "usage", "tokens"], threshold=1000)
+class threshold_is_ignored(Model):
+    pass

@@ -7,7 +7,7 @@ from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.model import Answer
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.transcripts import split_at_the_last_prompt, without_tools
-from sessionspec_reference.mutants.variants import drops_tool_calls_after_each_turn
+from sessionspec_reference.mutants.variants.talking import drops_tool_calls_after_each_turn
 from sessionspec_reference.records import Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.transfer import Transfer

@@ -1,0 +1,77 @@
+"""Faults in OWNER: each leaves one way in unguarded."""
+
+import contextlib
+
+from sessionspec_reference.adapter import Adapter
+from sessionspec_reference.mutants.registry import fault
+from sessionspec_reference.owners import Owners
+from sessionspec_reference.records import Json, Live, NotFound, Record, Refused
+
+
+@fault("OWNER-1", "odysseus#1616")
+class open_checks_no_owner(Adapter):
+    def open(self, **address: str) -> Json:
+        return self.opened(self.sessions.open(address.get("id"), address.get("key")))
+
+
+@fault("OWNER-1")
+class open_by_key_checks_no_owner(Adapter):
+    def open(self, **address: str) -> Json:
+        return self.opened(self.sessions.open(key=address["key"])) if "key" in address else super().open(**address)
+
+
+@fault("OWNER-1")
+class former_id_checks_no_owner(Adapter):
+    def owned(self, owner: str | None = None, **address: str) -> Live:
+        live = self.sessions.open(**address)
+        return super().owned(owner, **address) if address.get("id", live.id) == live.id else live
+
+
+@fault("OWNER-1")
+class get_checks_no_owner(Adapter):
+    def get(self, **address: str) -> Json:
+        return self.described(self.sessions.find(address.get("id"), address.get("key")))
+
+
+@fault("OWNER-1")
+class export_checks_no_owner(Adapter):
+    def export(self, format: str, handle: Live | None = None, **address: str) -> Json:
+        return super().export(format, handle or self.sessions.open(address["id"]))
+
+
+@fault("OWNER-1")
+class delete_checks_no_owner(Adapter):
+    def delete(self, **address: str) -> None:
+        self.sessions.delete(self.sessions.find(address.get("id"), address.get("key")))
+
+
+@fault("OWNER-1")
+class list_adds_the_default_owner(Adapter):
+    def list(self, scope: str = "", cursor: str | None = None, owner: str | None = None) -> Json:
+        page = super().list(scope, cursor, owner)
+        return {"sessions": page["sessions"] + super().list(scope)["sessions"]} if owner else page
+
+
+@fault("OWNER-1")
+class create_takes_over_an_id(Adapter):
+    def create(self, id: str | None = None, scope: str = "", **fields: str | None) -> Json:
+        if id and (owner := fields.get("owner")):
+            self.app.store.update(id, scope=self.owners.scope(owner, scope))
+            return self.open(id=id, owner=owner)
+        return super().create(id, scope, **fields)
+
+
+@fault("OWNER-1")
+class create_answers_with_the_session_of_a_key(Adapter):
+    def create(self, id: str | None = None, scope: str = "", **fields: str | None) -> Json:
+        with contextlib.suppress(NotFound):
+            return self.opened(self.sessions.open(key=fields.get("key")))
+        return super().create(id, scope, **fields)
+
+
+@fault("OWNER-1")
+class every_other_owner_is_turned_away(Owners):
+    def require(self, owner: str | None, record: Record) -> Record:
+        if owner:
+            raise Refused("unknown owner")
+        return super().require(owner, record)

@@ -1,0 +1,189 @@
+"""Other ways to take a turn, and to put a conversation to the model."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sessionspec_reference.cancelling import Cancelled
+from sessionspec_reference.dialects import Anthropic, Gemini, Responses
+from sessionspec_reference.messaging import Messaging
+from sessionspec_reference.model import Answer, Model, ModelError
+from sessionspec_reference.mutants.registry import variant
+from sessionspec_reference.mutants.transcripts import (
+    folded,
+    split_at_the_last_prompt,
+    with_earlier_images_dropped,
+    without_tools,
+)
+from sessionspec_reference.records import Live, Message, Refused
+from sessionspec_reference.sessions import Sessions
+from sessionspec_reference.store import Store
+from sessionspec_reference.turns import Turns
+
+
+@variant()
+class announces_by_a_prompt_that_is_not_stored(Messaging):
+    """The parent's history gets only what its model says to the result."""
+
+    def report(self, sender: Live, result: Message) -> None:
+        self.sessions.append(sender, self.turns.ask(sender, result).message)
+
+
+@variant()
+class heartbeat_has_a_prompt_of_its_own(Turns):
+    def background(self, live: Live, prompt: Message) -> None:
+        super().background(live, replace(prompt, text="[heartbeat]"))
+
+
+@variant(window=10)
+class sends_a_window(Turns):
+    def context(self, live: Live) -> list[Message]:
+        context = super().context(live)
+        prompts = [number for number, message in enumerate(context) if message.role == "user"]
+        return context[prompts[-10] :] if len(prompts) > 10 else context
+
+
+@variant()
+class queues_writers(Turns):
+    locks: dict[str, threading.Lock] = {}
+
+    def run(self, live: Live, prompt: Message) -> str:
+        with self.locks.setdefault(live.record.epoch, threading.Lock()):
+            return super().run(live, prompt)
+
+
+@variant()
+class refuses_a_second_writer(Turns):
+    """A handle that is in a turn, or that another writer has overtaken, is turned down."""
+
+    busy: set[str] = set()
+
+    def take(self, live: Live, prompt: Message) -> str:
+        with self.sessions.store.transaction():
+            overtaken = live.seen and self.sessions.store.bodies(live.id, live.seen)
+            if overtaken or live.record.epoch in self.busy:
+                raise Refused("another writer has the session")
+            self.busy.add(epoch := live.record.epoch)
+        try:
+            return super().take(live, prompt)
+        finally:
+            self.busy.remove(epoch)
+
+
+@variant(without="approve")
+class drops_an_interrupted_turn(Turns):
+    """A turn is stored only when it has ended."""
+
+    def run(self, live: Live, prompt: Message) -> str:
+        self.binding.share(live, prompt)
+        turn = [prompt]
+        while (answer := self.ask(live, *turn)).message.call:
+            turn += [*answer.calls, *map(self.run_tool, answer.calls)]
+        self.sessions.append(live, *turn)
+        self.finish(live, answer)
+        return answer.message.text
+
+
+class _Reminds(Model):
+    def chat(self, context: Sequence[Message], model: str = "chat") -> Answer:
+        reminder = Message("user", f"<reminder>It is {time.time()}.</reminder>")
+        return super().chat([Message("system", "Be brief."), reminder, *context, reminder], model)
+
+
+@variant(also=(_Reminds,))
+class wraps_text(Store):
+    """In timestamps and reminders, and with each lone surrogate replaced."""
+
+    def encode(self, message: Message) -> str:
+        text = message.text.strip().encode(errors="replace").decode()
+        return super().encode(replace(message, text=f"[{time.strftime('%H:%M')}] {text}"))
+
+
+@variant()
+class refuses_a_nul(Turns):
+    def take(self, live: Live, prompt: Message) -> str:
+        if "\0" in prompt.text:
+            raise Refused("a prompt cannot hold a NUL")
+        return super().take(live, prompt)
+
+
+@variant(tool_history="dropped")
+class drops_tool_calls_after_each_turn(Sessions):
+    def refresh(self, live: Live) -> Live:
+        with self.store.snapshot():
+            held = super().refresh(live).messages
+            ended = max((at for at, each in enumerate(held) if each.role == "assistant" and not each.call), default=0)
+            live.messages = without_tools(held[:ended]) + held[ended:]
+        return live
+
+
+@variant(tool_history="dropped")
+class folds_earlier_turns_into_a_system_message(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return folded(earlier) + running
+
+
+@variant()
+class speaks_responses(Responses):
+    pass
+
+
+@variant()
+class speaks_anthropic(Anthropic):
+    pass
+
+
+@variant()
+class speaks_gemini(Gemini):
+    pass
+
+
+@variant(also=(Anthropic,))
+class mends_a_refused_request(Turns):
+    """Its first try has spoilt reasoning of earlier turns, and when that is refused it sends the right one."""
+
+    def ask(self, live: Live, *unstored: Message) -> Answer:
+        earlier, running = split_at_the_last_prompt(self.context(live))
+        if any(each.reasoning for each in earlier):
+            unsigned = {"type": "thinking", "thinking": "Hm."}
+            with contextlib.suppress(ModelError):
+                self.model.chat([*(replace(each, reasoning=each.reasoning and unsigned) for each in earlier), *running])
+        return super().ask(live, *unstored)
+
+
+@variant(rewound="shown")
+class shows_rewound_turns(Sessions):
+    """They move to a transcript of their own, which the history has too."""
+
+    def truncate(self, live: Live, seq: int) -> None:
+        with self.store.transaction():
+            gone = [each for each in self.context(live) if each.seq >= seq and each.role == "assistant"]
+            self.store.append(f"rewound in {live.record.epoch}", gone)
+            super().truncate(live, seq)
+
+    def history(self, live: Live) -> list[Message]:
+        return super().history(live) + self.store.messages(f"rewound in {live.record.epoch}")
+
+
+@variant(attachment_history="dropped")
+class keeps_as_little_as_it_may(Turns):
+    """It sends an image once, drops a cancelled turn, makes calls one by one, and takes no turn while one waits."""
+
+    def context(self, live: Live) -> list[Message]:
+        return with_earlier_images_dropped(super().context(live))
+
+    def run(self, live: Live, prompt: Message) -> str:
+        if self.sessions.current(live).waiting:
+            raise Refused("a call waits for approval")
+        try:
+            return super().run(live, prompt)
+        except Cancelled:
+            self.sessions.truncate(live, split_at_the_last_prompt(self.context(live))[1][0].seq)
+            raise
+
+    def use_tool(self, live: Live, *asking: Message) -> None:
+        for each in asking:
+            super().use_tool(live, each)
