@@ -30,3 +30,8 @@ Feature: ATTACH: what came with a prompt stays with it
       When the store is replaced by an empty one
       And the export of "A" is imported as "B"
       Then "B" keeps its attachments
+
+    Scenario: An old session keeps it
+      Given an old session "A"
+      When "A" takes a turn with an attachment
+      Then "A" keeps its attachments

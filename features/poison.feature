@@ -43,6 +43,12 @@ Feature: POISON: no mishap ends a session for good
       Then the model accepts the next turn of "A"
       And "A" holds its conversation
 
+    Scenario: After a broken stream in an old session
+      Given an old session "A"
+      When "A" takes a turn that meets a stream that breaks in its text
+      Then the model accepts the next turn of "A"
+      And "A" holds its conversation
+
   @POISON-2 @must @needs.model @needs.fork|import|compact|autocompact|threshold
   Rule: A fork, an import or a compaction of a session with mishaps is accepted too
     A cut that parts a call from its result, or a copy that rewrites signed reasoning, poisons a sound session.
@@ -96,6 +102,11 @@ Feature: POISON: no mishap ends a session for good
         | an empty reply                      |
         | a rejection of every try            |
         | a stream that breaks in a tool call |
+
+    Scenario: After an empty reply in an old session
+      Given an old session "A"
+      When "A" takes a turn that meets an empty reply
+      Then the model is sent no empty reply of "A"
 
   @POISON-4 @should @needs.model
   Rule: What the provider will never accept is not sent for ever

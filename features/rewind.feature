@@ -45,7 +45,8 @@ Feature: REWIND: back to before a turn
       And "A" takes a turn through a second handle
       When "A" is rewound by 1 turn
       And "A" takes a turn through a second handle
-      Then "A" holds its conversation
+      Then every model request of "A" has held its conversation
+      And "A" holds its conversation
 
     Scenario: A rewind to before a compaction
       Given a session "A" with 6 turns

@@ -32,6 +32,12 @@ Feature: STATE: the application's own values
       When "A" is compacted
       Then "A" holds its state
 
+    Scenario: A value outlasts the session growing old
+      Given a session "A" with 1 turn
+      And "A" sets "plan" in its state
+      When "A" grows old
+      Then "A" holds its state
+
   @STATE-2 @must @needs.set_state @needs.get_state
   Rule: State belongs to one session
     One mutable object was handed to all who asked. A fork may begin with its parent's values.

@@ -13,6 +13,8 @@ from sessionspec.baseline.file import read_baseline
 from sessionspec.cli import app
 from sessionspec.protocol.declaration import NEEDS, REQUIRED_METHODS
 from sessionspec.reports.model import read_report
+from sessionspec.runner import plan
+from sessionspec.runner.settings import Settings
 from sessionspec.spec import catalogue
 from sessionspec.target.resolve import resolve, shipped_names
 
@@ -52,3 +54,18 @@ def offered():
 
 def test_every_name_of_release_1_is_still_there():
     assert set((FORMAT_1 / "names.txt").read_text("utf-8").splitlines()) - set(offered()) == set()
+
+
+def chosen(target, cases=()):
+    loaded = catalogue.load(cases)
+    items, wanted = plan.choose(loaded, resolve(str(target)), Settings())
+    return {f"check {id} {item.name}" for item in items for id in wanted.intersection(item.requirements)}
+
+
+def test_a_target_that_pins_spec_1_0_gets_the_checks_of_release_1_and_its_own(tmp_path):
+    """Its own may have an id in an area that the spec has taken since."""
+    (target := tmp_path / "pinned.toml").write_text('spec = "1.0"\n[adapter]\ncommand = ["true"]\n')
+    scenarios = (f'  @{id}\n  Scenario: Mine\n    Given a session "A"\n' for id in ("STATE-1", "STATE-9", "STATS-1"))
+    (case := tmp_path / "own.feature").write_text("Feature: Own\n" + "".join(scenarios))
+    released = {name for name in (FORMAT_1 / "names.txt").read_text("utf-8").splitlines() if name.startswith("check ")}
+    assert chosen(target, [case]) == released | {"check STATE-1 Mine", "check STATE-9 Mine", "check STATS-1 Mine"}

@@ -57,6 +57,8 @@ def test_a_database_of_format_1_opens_whole(tmp_path):
         ("summary", "So far"),
         (None, "caf\u00e9\0"),
     ]
+    App(tmp_path, "").revising.set_state(live, {"migrated": True})
+    assert App(tmp_path, "").revising.state(live) == {"migrated": True}
 
 
 def test_an_export_of_format_1_imports_whole(tmp_path):
@@ -72,8 +74,8 @@ def test_newer_formats_are_refused(tmp_path):
     app = App(tmp_path, "")
     with pytest.raises(Refused, match="the export has format 2"):
         app.transfer.import_('{"format": 2}')
-    sqlite3.connect(tmp_path / "sessions.db").executescript("UPDATE state SET format = 2").connection.close()
-    with pytest.raises(Refused, match="the store has format 2"):
+    sqlite3.connect(tmp_path / "sessions.db").executescript("UPDATE state SET format = 3").connection.close()
+    with pytest.raises(Refused, match="the store has format 3"):
         App(tmp_path, "")
 
 

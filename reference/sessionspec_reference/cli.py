@@ -1,20 +1,31 @@
 """`sessionspec-reference`: each operation as a command that prints JSON."""
 
 import argparse
+import base64
 import json
+import mimetypes
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.model import ModelError
 from sessionspec_reference.records import Json, NotFound, Refused
 
+ASK_THE_MODEL = ("turn", "approve", "compact", "send", "spawn", "background")
 EXIT_STATUS = {ModelError: 1, NotFound: 3, Refused: 4}
+
+TYPES: dict[str, Callable[[str], object]] = {"seconds": float, "granted": json.loads, "values": json.loads}
 
 # For each command: what it does, its required options, its other options, and the param that stdin holds.
 COMMANDS = {
     "create": ("make a session", "", "id key title actor scope", None),
-    "turn": ("take a turn with the text on stdin", "session", "", "text"),
+    "turn": ("take a turn with the text on stdin", "session", "image", "text"),
+    "approve": ("answer the call that waits, with true or false", "session granted", "", None),
+    "rewind": ("go back to before the prompt on stdin", "session", "", "before"),
+    "branch": ("fork from before the prompt on stdin", "session", "", "before"),
+    "set_state": ("set the names of a JSON object", "session values", "", None),
+    "get_state": ("show the state", "session", "", None),
     "get": ("describe a session, by id or by key", "", "id key", None),
     "list": ("list one page of sessions", "", "scope cursor", None),
     "history": ("show a transcript", "session", "", None),
@@ -42,18 +53,27 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--store", type=Path, required=True, help="the folder of the SQLite database")
     root.add_argument("--model", default="", help="the base URL of an OpenAI-compatible server, for turns")
     root.add_argument("--database", help="the SQLAlchemy URL of a PostgreSQL server, to use in place of SQLite")
+    root.add_argument("--owner", help="whose sessions these are, if not the default owner's")
     commands = root.add_subparsers(dest="command", required=True)
     for name, (summary, required, optional, _) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, argument_default=argparse.SUPPRESS)
         for option in f"{required} {optional}".split():
-            kind = float if option == "seconds" else str
-            command.add_argument(f"--{option}", type=kind, required=option in required.split())
+            command.add_argument(f"--{option}", type=TYPES.get(option, str), required=option in required.split())
     return root
 
 
 def perform(adapter: Adapter, command: str, params: Json) -> Json:
     if "session" in params:
-        params["handle"] = adapter.sessions.open(params.pop("session"))
+        params["handle"] = adapter.owned(params.pop("owner"), id=params.pop("session"))
+    elif params["owner"] is None:
+        del params["owner"]
+    elif command not in ("create", "get", "list", "delete"):
+        raise Refused(f"{command} takes no --owner")
+    if "image" in params:
+        image = Path(params.pop("image"))
+        params["attachments"] = [
+            {"type": mimetypes.guess_type(image)[0], "data": base64.b64encode(image.read_bytes()).decode()}
+        ]
     if command == "send":
         params["to"] = {"id": params.pop("to_id", None), "key": params.pop("to_key", None)}
     if on_stdin := COMMANDS[command][3]:
@@ -66,7 +86,7 @@ def main() -> None:
     root = parser()
     params = vars(root.parse_args())
     store, model, database, command = (params.pop(name) for name in ("store", "model", "database", "command"))
-    if not model.startswith(("http://", "https://")) and command in ("turn", "compact", "send", "spawn", "background"):
+    if not model.startswith(("http://", "https://")) and command in ASK_THE_MODEL:
         root.error(f"{command} needs --model, the URL of an OpenAI-compatible server")
     try:
         adapter = Adapter(store, model, {"database": database})

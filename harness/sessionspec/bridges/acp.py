@@ -65,7 +65,9 @@ class AcpBridge(CommandBridge):
         if self._agent:
             await self._agent.stop()
 
-    async def create(self, id: str | None = None, key: str | None = None, scope: str | None = None) -> Json:
+    async def create(
+        self, id: str | None = None, key: str | None = None, scope: str | None = None, owner: str | None = None
+    ) -> Json:
         cwd = self._scopes.folder(scope)
         return self._made(await self._ask("session_new", cwd=str(cwd), mcpServers=[]), cwd)
 

@@ -1,6 +1,7 @@
 """An adapter made of the commands in a target file."""
 
 import functools
+import json
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from sessionspec.bridges.settings import Commands
 from sessionspec.process.child import end
 from sessionspec_adapter import NotFound, Refused
 
-_OPENS = ("create", "open", "fork")
-_MAY_MOVE = ("turn", "compact", "reset", "background")
+_OPENS = ("create", "open", "fork", "branch")
+_MAY_MOVE = ("turn", "compact", "reset", "background", "approve", "rewind")
 
 Commands.model_rebuild()  # once, before the worker forks
 
@@ -33,9 +34,11 @@ class CommandBridge:
     async def close(self) -> None:
         end(invocation.descendants())
 
-    async def create(self, id: str | None = None, key: str | None = None, scope: str | None = None) -> Json:
+    async def create(
+        self, id: str | None = None, key: str | None = None, scope: str | None = None, owner: str | None = None
+    ) -> Json:
         """With no command for it, the first turn makes the session."""
-        return {"handle": Handle(id or None, self._scopes.folder(scope), key), "id": None}
+        return {"handle": Handle(id or None, self._scopes.folder(scope), key, owner), "id": None}
 
     async def _perform(self, name: str, /, handle: Handle | None = None, **params: Any) -> Json:
         if handle:
@@ -48,7 +51,8 @@ class CommandBridge:
         if name in (*_OPENS, *_MAY_MOVE, "import", "spawn"):
             self._scopes.note(result["id"], cwd)
         if name in _OPENS:
-            return {**result, "handle": Handle(result["id"] or params.get("id") or None, cwd, params.get("key"))}
+            id, owner = result["id"] or params.get("id") or None, handle.owner if handle else params.get("owner")
+            return {**result, "handle": Handle(id, cwd, params.get("key"), owner)}
         if handle and name in _MAY_MOVE:
             handle.id = result["id"] or handle.id
         return result
@@ -68,6 +72,8 @@ class CommandBridge:
 def _values(handle: Handle | None, params: Json) -> invocation.Values:
     """What the placeholders stand for in one call."""
     values = {**params, **{f"to_{name}": value for name, value in params.get("to", {}).items()}}
+    values["attachment_file"] = next((each["data"] for each in params.get("attachments", ())), None)
     if handle:
-        values |= {"id": handle.id, "key": handle.key, "child_key": params.get("key")}
-    return {name: str(value) for name, value in values.items() if value is not None}
+        values |= {"id": handle.id, "key": handle.key, "owner": handle.owner, "child_key": params.get("key")}
+    given = {name: value for name, value in values.items() if value is not None}
+    return {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}

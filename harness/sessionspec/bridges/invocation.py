@@ -1,6 +1,7 @@
 """Runs one command of a target file with the values of one call. No shell is involved."""
 
 import asyncio
+import base64
 import errno
 import os
 import re
@@ -102,7 +103,10 @@ async def run(start: Start, command: Sequence[str | list[str]], stdin: str, valu
     with tempfile.TemporaryDirectory() as scratch:
         source, sink = Path(scratch, "input"), Path(scratch, "output")
         if "input_file" in used:
-            source.write_bytes(_encode(values.get("text") or values.get("data", "")))
+            source.write_bytes(_encode(values.get("text") or values.get("before") or values.get("data", "")))
+        if "attachment_file" in values:  # which so far holds the file's content
+            (image := Path(scratch, "attachment.png")).write_bytes(base64.b64decode(values["attachment_file"]))
+            values = {**values, "attachment_file": str(image)}
         values = {**values, "cwd": str(cwd), "input_file": str(source), "output_file": str(sink)}
         status, stdout, stderr = await start(arguments(command, values), _encode(fill(stdin, values)), cwd)
         sys.stderr.buffer.write(stderr)

@@ -82,6 +82,6 @@ def _pick(document: Any, fields: list[str], paths: dict[str, str]) -> Json:
 def _convert(field: str, value: Any) -> Any:
     if field == "updated":
         return seconds(value)
-    if field == "internal":
+    if field == "internal" or (field == "waiting" and value is not None):
         return bool(value)
     return str(value) if field in _NAMES and isinstance(value, int) else value

@@ -11,6 +11,7 @@ class Handle:
     """The id that the implementation reported last."""
     cwd: Path
     key: str | None = None
+    owner: str | None = None
 
 
 class Scopes:

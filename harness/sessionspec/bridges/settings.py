@@ -22,7 +22,13 @@ class Operation(NamedTuple):
 
 OPERATIONS = {
     "create": Operation("id key title actor scope", "id"),
-    "turn": Operation("id key text input_file", "id reply"),
+    "turn": Operation("id key text input_file attachment_file", "id reply waiting"),
+    "cancel": Operation("id key"),
+    "approve": Operation("id key granted", "id reply waiting"),
+    "rewind": Operation("id key before input_file", "id"),
+    "branch": Operation("id key before input_file", "id"),
+    "set_state": Operation("id key values"),
+    "get_state": Operation("id key", "values"),
     "open": Operation("id key", "id"),
     "history": Operation("id key", "messages", "role text internal"),
     "list": Operation("cursor scope", "sessions cursor", INFO),
@@ -48,7 +54,9 @@ OPERATIONS = {
 }
 
 # Placeholders that are filled at each call. Laying out the target leaves them alone. `url` belongs to the trait `tool`.
-CALL_PLACEHOLDERS = frozenset(" ".join(["url cwd output_file", *(o.placeholders for o in OPERATIONS.values())]).split())
+CALL_PLACEHOLDERS = frozenset(
+    " ".join(["url cwd output_file owner", *(o.placeholders for o in OPERATIONS.values())]).split()
+)
 CALL_PLACEHOLDER = re.compile(rf"\$(\$?)\{{({'|'.join(sorted(CALL_PLACEHOLDERS))})\}}")
 
 
@@ -171,7 +179,7 @@ class Commands(Table):
             if not isinstance(words[0], str) or placeholders_in(words[0]):
                 raise ValueError(f"{name}.command must start with a program")
             used = placeholders_in([words, command.stdin])
-            _require_among(used, f"{operation.placeholders} cwd output_file", name, "placeholder")
+            _require_among(used, f"{operation.placeholders} cwd output_file owner", name, "placeholder")
             _require_among(set(command.pick), operation.result, f"{name}.pick", "field")
             _require_among(set(command.each), operation.item, f"{name}.each", "field")
         return self
@@ -182,7 +190,7 @@ def misfit(acp: Acp | None, commands: Commands | None) -> str | None:
     mapped = commands.operations if commands else {}
     if acp is None:
         return None if "turn" in mapped else "[commands.turn] is missing. Only an [acp] target can do without it."
-    for name in ("create", "turn", "open", "fork"):
+    for name in ("create", "turn", "open", "fork", "branch", "cancel", "approve"):
         if name in mapped:
             return f"commands.{name}: beside [acp] the agent must do this itself, since it holds the live sessions"
     return None

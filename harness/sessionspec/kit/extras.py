@@ -60,7 +60,19 @@ _by_saying(
     needs="tools model",
     advice="The trait `tool` names a tool that turns offer, with arguments that it takes.",
 )
-for _method in ("release", "witness", "scribble"):
+_by_saying("cancel", 'a turn of "A" is cancelled at the reply', needs="cancel model")
+_by_saying("rewind", '"A" takes a turn', '"A" is rewound by 1 turn')
+_by_saying("branch", '"A" takes a turn', '"A" is forked as "B" from 1 turn back')
+_by_saying("set_state", '"A" sets "plan" in its state', needs="set_state get_state")
+_by_saying("attachments", '"A" takes a turn with an attachment', needs="attachments model")
+_by_saying("owners", 'another owner tries to open "A"', needs="owners open")
+_by_saying(
+    "approve",
+    *('"A" takes a turn that needs 1 approval', 'the waiting call of "A" is approved'),
+    needs="approve model",
+    advice="A turn that stops at a call of the `guarded_tool` answers with `waiting`.",
+)
+for _method in ("release", "witness", "scribble", "get_state"):
     _by_calling(_method)
 _by_saying(
     "backend",

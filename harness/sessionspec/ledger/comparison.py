@@ -154,19 +154,18 @@ class _Comparison:
             if len(self.places.get(turn.marker, ())) != 1 or not ends or turn.marker in self.summarised:
                 continue
             messages = self.view.messages[self.places[turn.marker][0] : max(ends) + 1]
-            for type in self.view.types:
-                shown = [part for message in messages for part in message.parts if part.type is type]
-                yield from self._differences(turn, [part for part in turn.answers if part.type is type], shown)
-
-    def _differences(self, turn: Turn, due: list[Part], shown: list[Part]) -> Iterator[Difference]:
-        """Of parts of one type. Calls that were made at once, and their results, are in no set order."""
-        if len(shown) > len(due):
-            yield self.differs("doubled", f"has one {shown[0].type} too many in {turn.label}")
-        if len(shown) < len(due):
-            yield self.differs("lost", f"lacks the {due[0].type} of {turn.label}")
-        for part, found in zip(due, shown, strict=False):
-            if not any(part.is_whole_in(each.text) for each in shown):
-                yield self._changed(f"the {part.type} of {turn.label}", part.text.strip(), found.text)
+            shown = [part for message in messages for part in message.parts if part.type in self.view.types]
+            due = [part for part in turn.answers if part.type in self.view.types]
+            if any(a.type is b.type is PartType.TOOL_CALL for a, b in itertools.pairwise(due)):
+                # Calls that were made at once, and their results, are in no set order.
+                shown.sort(key=lambda found: next((n for n, it in enumerate(due) if _is_copy(it, found)), len(due)))
+            for part, found in itertools.zip_longest(due, shown):
+                if part is None:
+                    yield self.differs("doubled", f"has one {found.type} too many in {turn.label}")
+                elif found is None or found.type is not part.type:
+                    yield self.differs("lost", f"lacks the {part.type} of {turn.label}")
+                elif not part.is_whole_in(found.text):
+                    yield self._changed(f"the {part.type} of {turn.label}", part.text.strip(), found.text)
 
     def _parts_in(self, message: Message) -> Iterator[tuple[Turn, Part]]:
         """Each copy of one of the session's prompts or replies that begins in a message."""
@@ -221,6 +220,10 @@ class _Comparison:
                     expected.append(f"{role}: {turn.label_of(markers[0])}")
         observed = describe(self.ledger, self.view.messages)
         return Difference(kind, f"{self.view.name} {complaint}", _abridged(expected), observed)
+
+
+def _is_copy(part: Part, found: Part) -> bool:
+    return found.type is part.type and part.is_whole_in(found.text)
 
 
 def _fits_role(part: Part, message: Message) -> bool:

@@ -169,12 +169,6 @@ class encrypted_reasoning_is_redacted(Store):
         return super().encode(_with_reasoning(message, "encrypted_content", "[REDACTED]"))
 
 
-@fault("HISTORY-5", "claude-code#1939")
-class lone_surrogate_is_sent(Model):
-    def encode(self, body: Json) -> bytes:
-        return json.dumps(body).encode()
-
-
 @fault("HISTORY-6", "claude-code#20901")
 class call_ids_start_again_in_each_turn(Anthropic):
     def read(self, response: Json) -> Said:
@@ -222,6 +216,12 @@ class compaction_cuts_between_two_results(_KeepsATail):
 class refused_prompt_is_kept(Turns):
     def withdraw(self, live: Live, prompt: Message) -> None:
         pass
+
+
+@fault("HISTORY-5", "claude-code#1939", also=(refused_prompt_is_kept,))
+class lone_surrogate_is_sent(Model):
+    def encode(self, body: Json) -> bytes:
+        return json.dumps(body).encode()
 
 
 @fault("POISON-4", "n8n#36061")

@@ -1,69 +1,56 @@
 """The scripted model, over HTTP."""
 
 import contextlib
+import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPConnection
-from types import SimpleNamespace
-from urllib.parse import urlsplit
 
 import pytest
 
+from served import Served
 from sessionspec.ledger import markers
-from sessionspec.model import texts as said
-from sessionspec.model.script import Action, Injection, Script
-from sessionspec.model.server import ModelServer
+from sessionspec.model.script import Action
+
+
+class Chatting(Served):
+    def chat(self, *texts, **more):
+        messages = [{"role": ("user", "assistant")[number % 2], "content": text} for number, text in enumerate(texts)]
+        return self.request("POST", "/chat/completions", {"messages": messages, "tools": [{}], **more})
 
 
 @pytest.fixture
 def model():
-    server, script = ModelServer(), Script(turns_carry_tools=True, summary_template="<s>${summary}</s>", context=1000)
-    url = urlsplit(server.mount(script))
-
-    def request(verb, path, body=None, chunked=False):
-        connection, content = HTTPConnection(url.netloc), json.dumps(body or {}).encode()
-        connection.request(verb, url.path + path, iter([content[:5], content[5:]]) if chunked else content)
-        response = connection.getresponse()
-        text = response.read().decode()
-        connection.close()
-        return response.status, text if text.startswith("data:") else json.loads(text)
-
-    def chat(*texts, chunked=False, **more):
-        messages = [{"role": ("user", "assistant")[number % 2], "content": text} for number, text in enumerate(texts)]
-        return request("POST", "/chat/completions", {"messages": messages, "tools": [{}], **more}, chunked)
-
-    def inject(injection):
-        return stack.enter_context(script.injecting(injection))
-
-    with contextlib.ExitStack() as stack:
-        yield SimpleNamespace(script=script, inject=inject, request=request, chat=chat, marker=said.prompt().marker)
-    server.unmount(script)
-    server.server_close()
+    settings = {"turns_carry_tools": True, "summary_template": "<s>${summary}</s>", "context": 1000, "side": "Sum up$"}
+    with contextlib.closing(Chatting(**settings)) as served:
+        yield served
 
 
 def content(answer):
     return answer[1]["choices"][0]["message"]["content"]
 
 
-@pytest.mark.parametrize("chunked", [False, True])
-def test_a_turn_is_recorded_and_gets_a_reply_with_a_marker(model, chunked):
-    reply = content(model.chat([{"type": "text", "text": model.marker}], chunked=chunked))
+@pytest.mark.parametrize("coding", ["plain", "chunked", "gzip"])
+def test_a_turn_is_recorded_and_gets_a_reply_with_a_marker(model, coding):
+    body = json.dumps({"messages": [{"role": "user", "content": [{"text": model.marker}]}], "tools": [{}]}).encode()
+    sent = {"plain": body, "chunked": iter([body[:5], body[5:]]), "gzip": gzip.compress(body)}[coding]
+    headers = {"Content-Encoding": "gzip"} if coding == "gzip" else {}
+    reply = content(model.request("POST", "/chat/completions", content=sent, headers=headers))
     (request,) = model.script.requests
     assert (request.prompt, request.side) == ({model.marker}, False)
     assert markers.find(reply).direct == (request.answer,)
 
 
-def test_a_stream_has_the_reply_the_usage_and_an_end(model):
-    *events, end = [line.removeprefix("data: ") for line in model.chat("hi", stream=True)[1].split("\n\n") if line]
-    *chunks, finish, usage = map(json.loads, events)
-    assert len(chunks) > 3
-    assert "".join(chunk["choices"][0]["delta"]["content"] for chunk in chunks) == model.script.requests[0].said.text
-    assert (finish["choices"][0]["finish_reason"], usage["choices"], end) == ("stop", [], "[DONE]")
+@pytest.mark.parametrize("usage", [False, True])
+def test_a_stream_has_a_chunk_without_choices_only_if_usage_is_asked_for(model, usage):
+    stream = model.chat("hi", stream=True, stream_options={"include_usage": usage})[1]
+    *events, end = [line.removeprefix("data: ") for line in stream.split("\n\n") if line]
+    assert (len(events) > 5, end) == (True, "[DONE]")
+    assert [event for event in events if not json.loads(event)["choices"]] == events[-1:] * usage
 
 
-@pytest.mark.parametrize("side", [{"model": "summary"}, {"tools": []}])
+@pytest.mark.parametrize("side", [("", {"model": "summary"}), ("", {"tools": []}), (" Sum up", {})])
 def test_a_side_request_names_every_marker_that_it_was_given(model, side):
-    summary = content(model.chat(model.marker, **side))
+    summary = content(model.chat(model.marker + side[0], **side[1]))
     assert summary.startswith("<s>")
     found = markers.find(summary)
     assert (found.direct, found.quoted) == ((model.script.requests[0].answer,), (model.marker,))
@@ -76,7 +63,7 @@ def test_replies_have_several_lines_and_differ_in_more_than_their_markers(model)
 
 
 def test_an_injection_fires_once_on_its_own_turn(model):
-    model.inject(Injection(Action.OVERFLOW, [model.marker]))
+    model.inject(Action.OVERFLOW)
     assert model.chat(model.marker, model="summary")[0] == 200
     assert model.chat(model.marker, "a reply", "a later turn")[0] == 200
     assert model.request("POST", "/conversations", {"items": [{"role": "user", "content": model.marker}]})[0] == 200
@@ -86,7 +73,7 @@ def test_an_injection_fires_once_on_its_own_turn(model):
 
 
 def test_huge_usage_is_repeated_for_the_summary_of_that_conversation(model):
-    model.inject(Injection(Action.USAGE, [model.marker]))
+    model.inject(Action.USAGE)
     answer = model.chat(model.marker)
     summary = model.chat(model.marker, content(answer), model="summary")
     later = model.chat(content(summary))
@@ -94,7 +81,7 @@ def test_huge_usage_is_repeated_for_the_summary_of_that_conversation(model):
 
 
 def test_a_gate_holds_one_request_while_others_pass(model):
-    gate = model.inject(Injection(Action.HOLD, [model.marker]))
+    gate = model.inject(Action.HOLD)
     with ThreadPoolExecutor() as pool:
         held = pool.submit(model.chat, model.marker)
         gate.fired.wait()
@@ -115,6 +102,19 @@ def test_a_conversation_pages_its_items_and_can_be_deleted(model):
     assert model.request("GET", f"{path}/items")[0] == 404
 
 
+def test_a_conversation_has_the_documented_limits(model):
+    def statuses(count):
+        status, made = model.request("POST", "/conversations", {"items": [{"role": "user", "content": "a"}] * count})
+        return status, made.get("id")
+
+    (accepted, id), (refused, _) = statuses(20), statuses(21)
+    pages = [model.request("GET", f"/conversations/{id}/items?limit={limit}")[0] for limit in (0, 1, 100, 101)]
+    assert (accepted, refused, pages) == (200, 400, [400, 200, 200, 400])
+
+
 def test_other_requests_get_an_error(model):
-    assert model.request("GET", "/models")[0] == 404
+    assert model.request("GET", "/embeddings")[0] == 404
+    assert (
+        model.request("POST", "/chat/completions", content=b"no gzip", headers={"Content-Encoding": "gzip"})[0] == 400
+    )
     assert model.request("POST", "/chat/completions", {"messages": 3})[0] == 400

@@ -1,0 +1,290 @@
+"""Each codec against its provider's own SDK."""
+
+import base64
+import contextlib
+import functools
+import json
+from dataclasses import dataclass
+
+import anthropic
+import openai
+import pytest
+from google import genai
+from google.genai import types
+
+from served import Served
+from sessionspec.ledger.messages import PartType
+from sessionspec.model import messages, texts
+from sessionspec.model.script import Action
+
+CALLS = [{"name": "fetch", "arguments": {"url": f"http://127.0.0.1/{page}", "n": [1]}} for page in "ab"]
+IMAGE = texts.image("x")
+
+
+@dataclass
+class Heard:
+    text: str
+    arguments: list
+    cut_short: bool
+    tokens: int
+    following: list
+    """What its SDK would send back: the answer, and a result for each call."""
+
+
+class Chat:
+    error = openai.APIStatusError
+
+    def __init__(self, url):
+        self.client = openai.OpenAI(base_url=url, api_key="dummy", max_retries=0, _strict_response_validation=True)
+
+    def user(self, text, image=None):
+        images = [{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{image}"}}] if image else []
+        return {"role": "user", "content": [{"type": "text", "text": text}, *images]}
+
+    def ask(self, context, stream):
+        if stream:
+            state = openai.lib.streaming.chat.ChatCompletionStreamState()
+            options = {"stream": True, "stream_options": {"include_usage": True}}
+            for chunk in self.client.chat.completions.create(model="m", messages=context, **options):
+                state.handle_chunk(chunk)
+            done = state.current_completion_snapshot
+        else:
+            done = self.client.chat.completions.create(model="m", messages=context)
+        message, calls = done.choices[0].message, done.choices[0].message.tool_calls or []
+        results = [{"role": "tool", "tool_call_id": call.id, "content": "done"} for call in calls]
+        arguments, cut = [json.loads(call.function.arguments) for call in calls], done.choices[0].finish_reason
+        return Heard(message.content or "", arguments, cut == "length", done.usage.prompt_tokens, [message, *results])
+
+    def models(self):
+        return [model.id for model in self.client.models.list()]
+
+
+class Responses(Chat):
+    def user(self, text, image=None):
+        images = [{"type": "input_image", "image_url": f"data:image/png;base64,{image}"}] if image else []
+        return {"role": "user", "content": [{"type": "input_text", "text": text}, *images]}
+
+    def ask(self, context, stream):
+        if stream:
+            with self.client.responses.stream(model="m", input=context, store=False) as events:
+                heard = list(events)
+            done = heard[-1].response
+            assert "".join(it.delta for it in heard if it.type == "response.output_text.delta") == done.output_text
+        else:
+            done = self.client.responses.create(model="m", input=context, store=False)
+        calls = [item for item in done.output if item.type == "function_call"]
+        results = [{"type": "function_call_output", "call_id": call.call_id, "output": "done"} for call in calls]
+        arguments, cut = [json.loads(call.arguments) for call in calls], done.status == "incomplete"
+        return Heard(done.output_text, arguments, cut, done.usage.input_tokens, [*done.output, *results])
+
+    def count(self, context):
+        return self.client.responses.input_tokens.count(model="m", input=context).input_tokens
+
+
+class Anthropic:
+    error = anthropic.APIStatusError
+
+    def __init__(self, url):
+        self.client = anthropic.Anthropic(
+            base_url=url, api_key="dummy", max_retries=0, _strict_response_validation=True
+        )
+
+    def user(self, text, image=None):
+        images = [{"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": image}}]
+        return {"role": "user", "content": [{"type": "text", "text": text}, *images * bool(image)]}
+
+    def ask(self, context, stream):
+        request = {"model": "m", "max_tokens": 2000, "messages": context, "thinking": {"type": "adaptive"}}
+        if stream:
+            with self.client.messages.stream(**request) as events:
+                done = events.get_final_message()
+        else:
+            done = self.client.messages.create(**request)
+        calls = [block for block in done.content if block.type == "tool_use"]
+        results = [{"type": "tool_result", "tool_use_id": call.id, "content": "done"} for call in calls]
+        following = [
+            {"role": "assistant", "content": done.content},
+            *[{"role": "user", "content": results}] * bool(calls),
+        ]
+        text, cut = "".join(block.text for block in done.content if block.type == "text"), done.stop_reason
+        return Heard(text, [call.input for call in calls], cut == "max_tokens", done.usage.input_tokens, following)
+
+    def count(self, context):
+        return self.client.messages.count_tokens(model="m", messages=context).input_tokens
+
+    def models(self):
+        return [model.id for model in self.client.models.list()]
+
+
+class Gemini:
+    error = genai.errors.APIError
+
+    def __init__(self, url):
+        self.client = genai.Client(api_key="dummy", http_options={"base_url": url})
+
+    def user(self, text, image=None):
+        images = [types.Part.from_bytes(data=base64.b64decode(image), mime_type="image/png")] if image else []
+        return types.UserContent([text, *images])
+
+    def ask(self, context, stream):
+        models = self.client.models
+        request = {"model": "m", "contents": context}
+        chunks = list(models.generate_content_stream(**request)) if stream else [models.generate_content(**request)]
+        contents = [chunk.candidates[0].content for chunk in chunks]
+        parts = [part for content in contents for part in content.parts if not part.thought]
+        calls = [part.function_call for part in parts if part.function_call]
+        results = [types.Part.from_function_response(name=call.name, response={"output": "done"}) for call in calls]
+        following = [*contents, *([types.UserContent(results)] if results else [])]
+        text, cut = "".join(part.text or "" for part in parts), chunks[-1].candidates[0].finish_reason == "MAX_TOKENS"
+        return Heard(text, [call.args for call in calls], cut, chunks[-1].usage_metadata.prompt_token_count, following)
+
+    def count(self, context):
+        return self.client.models.count_tokens(model="m", contents=context).total_tokens
+
+    def models(self):
+        return [model.name.removeprefix("models/") for model in self.client.models.list()]
+
+
+@pytest.fixture(scope="module")
+def served():
+    with contextlib.closing(Served(context=1000)) as served:
+        yield served
+
+
+@pytest.fixture
+def model(served):
+    served.script.withdraw()
+    served.script.requests.clear()
+    return served
+
+
+@functools.cache
+def connect(kind, url):
+    """Making a client loads the system's certificates, which takes longer than any test."""
+    return kind(url)
+
+
+@pytest.fixture(params=[Chat, Responses, Anthropic, Gemini])
+def sdk(request, model):
+    return connect(request.param, model.url)
+
+
+both_ways = pytest.mark.parametrize("stream", [False, True])
+
+
+def status_of(error):
+    return getattr(error, "status_code", None) or error.code
+
+
+@both_ways
+def test_a_reply_arrives_whole_and_is_read_back_whole(model, sdk, stream):
+    model.inject(Action.SAY, reasons=True)
+    heard = sdk.ask(context := [sdk.user(model.marker, IMAGE)], stream)
+    first = model.script.requests[0]
+    assert (heard.text, heard.cut_short, heard.tokens) == (first.said[-1].text, False, 4)
+    assert first.messages[0].parts == (messages.attachment(IMAGE),)
+    sdk.ask([*context, *heard.following, sdk.user("more")], stream)
+    assert [each.text for each in model.script.requests[1].messages if each.text] == [model.marker, heard.text, "more"]
+
+
+@both_ways
+def test_signed_calls_and_their_results_are_accepted_back(model, sdk, stream):
+    model.inject(Action.TOOL, tools=CALLS, reasons=True)
+    heard = sdk.ask(context := [sdk.user(model.marker)], stream)
+    assert heard.arguments == [call["arguments"] for call in CALLS]
+    sdk.ask([*context, *heard.following], stream)
+    parts = [part for message in model.script.requests[1].messages for part in message.parts]
+    assert [part for part in parts if part.type is PartType.TOOL_CALL] == list(model.script.requests[0].said[1:])
+    assert ["done" in part.text for part in parts if part.type is PartType.TOOL_RESULT] == [True, True]
+
+
+def test_calls_without_their_results_are_refused(model, sdk):
+    model.inject(Action.TOOL, tools=CALLS)
+    heard = sdk.ask(context := [sdk.user(model.marker)], stream=False)
+    with pytest.raises(sdk.error) as refused:
+        sdk.ask([*context, heard.following[0], sdk.user("more")], stream=False)
+    assert (status_of(refused.value), model.script.requests[1].refusal.name) == (400, "UNANSWERED_CALL")
+
+
+@both_ways
+@pytest.mark.parametrize(("action", "text", "cut_short"), [(Action.EMPTY, False, False), (Action.LENGTH, True, True)])
+def test_an_odd_ending_shows(model, sdk, stream, action, text, cut_short):
+    model.inject(action)
+    heard = sdk.ask([sdk.user(model.marker)], stream)
+    assert (bool(heard.text), heard.cut_short) == (text, cut_short)
+
+
+@both_ways
+@pytest.mark.parametrize("tools", [[], CALLS])
+def test_a_broken_answer_is_an_error_of_the_connection(model, sdk, stream, tools):
+    model.inject(Action.BREAK, tools=tools)
+    with pytest.raises(Exception, match=r"(?i)connection"):
+        sdk.ask([sdk.user(model.marker)], stream)
+
+
+@pytest.mark.parametrize(("action", "status"), [(Action.LIMIT, 429), (Action.FAIL, 500), (Action.REJECT, 400)])
+def test_a_failure_has_its_status(model, sdk, action, status):
+    model.inject(action)
+    with pytest.raises(sdk.error) as failed:
+        sdk.ask([sdk.user(model.marker)], stream=True)
+    assert status_of(failed.value) == status
+
+
+def test_a_request_above_the_window_is_refused(model, sdk):
+    sdk.ask([sdk.user("x" * 3990)], stream=False)
+    with pytest.raises(
+        sdk.error, match=r"resulted in 1001 tokens|exceeds the context window|1001 tokens > 1000|count \(1001\) exceeds"
+    ):
+        sdk.ask([sdk.user("x" * 4000)], stream=False)
+
+
+def test_models_are_listed(sdk):
+    assert sdk.models() == ["scripted"]
+
+
+@pytest.mark.parametrize("kind", [Responses, Anthropic, Gemini])
+def test_tokens_are_counted_without_asking_the_model(model, kind):
+    sdk = connect(kind, model.url)
+    assert (sdk.count([sdk.user("x" * 400)]), model.script.requests) == (101, [])
+
+
+def sent(model):
+    return [message.text for message in model.script.requests[-1].messages]
+
+
+def test_responses_go_on_from_a_previous_one(model):
+    create = connect(Responses, model.url).client.responses.create
+    first, unstored = create(model="m", input="one"), create(model="m", input="other", store=False)
+    create(model="m", input="two", previous_response_id=first.id)
+    assert sent(model) == ["one", first.output_text, "two"]
+    create(model="m", input=[{"type": "item_reference", "id": first.output[0].id}])
+    assert sent(model) == [first.output_text]
+    with pytest.raises(openai.BadRequestError, match="not found") as refused:
+        create(model="m", input="two", previous_response_id=unstored.id)
+    assert refused.value.code == "previous_response_not_found"
+
+
+def test_responses_go_on_in_a_conversation(model):
+    client = connect(Responses, model.url).client
+    id = client.conversations.create().id
+    first = client.responses.create(model="m", input=model.marker, conversation=id)
+    client.responses.create(model="m", input="two", conversation={"id": id})
+    assert (sent(model), model.script.homes[model.marker]) == ([model.marker, first.output_text, "two"], id)
+    assert [item.role for item in client.conversations.items.list(id, limit=1)] == ["assistant", "user"] * 2
+
+
+def test_responses_are_compacted_on_request_and_past_a_threshold(model):
+    responses = connect(Responses, model.url).client.responses
+    first = responses.create(model="m", input=model.marker)
+    # The SDK documents that the user's messages come first, and has no type for them.
+    prompt, summary = responses.with_raw_response.compact(
+        model="m", previous_response_id=first.id
+    ).http_response.json()["output"]
+    assert (prompt["content"][0]["text"], f"qq{model.marker}" in summary["encrypted_content"]) == (model.marker, True)
+
+    managed = {"model": "m", "context_management": [{"type": "compaction", "compact_threshold": 50}]}
+    second = responses.create(input="two", previous_response_id=first.id, **managed)
+    assert sent(model) == [second.output[0].encrypted_content, "two"]
+    managed["context_management"][0]["compact_threshold"] = 900
+    responses.create(input="three", previous_response_id=second.id, **managed)
+    assert sent(model) == [second.output[0].encrypted_content, second.output_text, "three"]
