@@ -52,6 +52,17 @@ class Job:
         return probe(self.resources, target), self.isolated
 
     def run(self, task: Task) -> Results:
+        if not task.until_failure:
+            return self._run(task)
+        results = Results()
+        for place in task.items:
+            results.add(latest := self._run(replace(task, items=(place,))))
+            # One of several alternatives may fail, and its requirement still pass.
+            if any(check.verdict == "fail" for *_, check in latest.checks) and not self._catalogue.items[place].group:
+                break
+        return results
+
+    def _run(self, task: Task) -> Results:
         if self._driver is None or self._driver.target != task.target:
             if self._driver:
                 self._driver.discard()

@@ -29,6 +29,8 @@ class Task:
     """A machine's share of `--budget`."""
     known: frozenset[str] = frozenset()
     """The requirements under which the baseline lists that machine."""
+    until_failure: bool = False
+    """Then its items run one at a time, and those after the first that fails do not."""
 
 
 def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[list[Item], frozenset[str]]:

@@ -1,11 +1,15 @@
 """Proves the suite on the reference's faults and variants, with the same checks and budgets as any run."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
+from sessionspec.driver.driver import Profile
 from sessionspec.errors import SetupError
 from sessionspec.process.clock import BusyClock
 from sessionspec.reports.model import Report
 from sessionspec.runner.job import Job
+from sessionspec.runner.plan import Task
 from sessionspec.runner.pool import Pool
 from sessionspec.runner.run import Run, jobs
 from sessionspec.runner.settings import Settings
@@ -84,10 +88,20 @@ class SelfTest:
             yield from ((name, id, verdicts[id]) for id in FAULTS[name].breaks)
 
 
+def _tasks(run: Run, profile: Profile, isolated: bool) -> list[Task]:
+    """One failure is enough to catch a fault, so it gets a task for each requirement, which ends there."""
+    tasks = run.tasks(profile, isolated)
+    if "fault" not in run.target.file.options:
+        return tasks
+    places = sorted(place for task in tasks for place in task.items)
+    by_requirement = itertools.groupby(places, lambda place: run.catalogue.items[place].requirements)
+    return [replace(tasks[0], items=tuple(items), until_failure=True) for _, items in by_requirement]
+
+
 def _execute(runs: list[Run], pool: Pool, progress: Callable[[int, int], None]) -> None:
     targets = {run.target.label: run.target for run in runs}
     probed = {target.label: found for target, found in pool.map(Job.probe, targets.values())}
-    owners = {id(task): (run, task) for run in runs for task in run.tasks(*probed[run.target.label])}
+    owners = {id(task): (run, task) for run in runs for task in _tasks(run, *probed[run.target.label])}
     for done, (task, results) in enumerate(pool.map(Job.run, [task for _, task in owners.values()]), 1):
         owners[id(task)][0].results.add(results)
         progress(done, len(owners))
