@@ -4,6 +4,8 @@ from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, ask, run
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import SECOND_PROCESS, World
+from sessionspec.errors import Unsupported
+from sessionspec.ledger.operations import DONE, REFUSED
 from sessionspec.vocabulary import Reach, action
 
 
@@ -20,7 +22,10 @@ def reset(world: World, session: Session) -> None:
 
 @action('"{session}" is deleted', "delete")
 def delete(world: World, session: Session) -> None:
-    run(world, "delete", session)
+    """That may be refused while a fork names it as its parent, since the two may share their storage."""
+    has_fork = any(each.parent in session.ids and not each.deleted for each in world.sessions.values())
+    if not run(world, "delete", session, REFUSED if has_fork else DONE):
+        raise Unsupported("deleting the parent of a fork")
 
 
 @action('"{session}" is deleted by its key', "delete keys")
