@@ -67,6 +67,7 @@ const methods = {
         listed: "first_turn",
         existence: "explicit",
         compaction: "in_place",
+        triggers: ["usage"], // an overflow fails its turn
         history: "full",
         resolution: 1,
         settle: 0.3,
