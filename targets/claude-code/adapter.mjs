@@ -47,11 +47,12 @@ const toInfo = ({ sessionId, customTitle = null, lastModified }) => ({
   updated: lastModified / 1000,
 });
 
-function toMessage({ type, message: { content } }) {
+function toMessage({ type, message: { content }, is_meta, isCompletedLocalCommand }) {
   const blocks = Array.isArray(content) ? content : [{ type: "text", text: content }];
   return {
     role: blocks.some((block) => block.type.startsWith("tool_")) ? "tool" : type,
     text: blocks.map((block) => block.text ?? JSON.stringify(block)).join("\n"),
+    internal: Boolean(is_meta || isCompletedLocalCommand),
   };
 }
 

@@ -1,9 +1,10 @@
 // One session in the SDK's streaming input mode, where a Claude Code process of its own takes prompt after prompt.
+import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { PassThrough } from "node:stream";
 
 // A process takes about 200 MB, and one check makes 110 sessions. Beyond this many, those that have been idle the
-// longest are ended, and resumed by their next prompt.
+// longest are killed, and resumed by their next prompt. A clean end would write to a session that nobody has touched.
 const MOST_PROCESSES = 8;
 const OPTIONS = {
   tools: ["Bash"],
@@ -11,7 +12,6 @@ const OPTIONS = {
   permissionMode: "default",
   settingSources: [],
   strictMcpConfig: true,
-  stderr: (text) => process.stderr.write(text),
 };
 const running = new Set(); // in the order of their last prompts
 
@@ -36,7 +36,7 @@ export class Conversation {
     this.#process.input.write({ type: "user", uuid, parent_tool_use_id: null, message: { role: "user", content } });
     running.delete(this);
     running.add(this);
-    for (const other of running) if (running.size > MOST_PROCESSES && !other.#waiting.size) other.end();
+    for (const other of running) if (running.size > MOST_PROCESSES && !other.#waiting.size) other.#kill();
     return answer.promise;
   }
 
@@ -52,16 +52,31 @@ export class Conversation {
     return this.#ended;
   }
 
+  #kill() {
+    this.#process.child.kill("SIGKILL");
+    this.end();
+  }
+
   #start() {
     const input = new PassThrough({ objectMode: true });
     const session = this.id ? { resume: this.id } : { sessionId: this.#chosenId };
-    const messages = this.#query({ prompt: input, options: { ...OPTIONS, ...session, cwd: this.cwd } });
-    this.#ended = this.#read(messages).catch((error) => {
+    const started = { input, log: "" };
+    function spawnClaudeCodeProcess({ command, args, cwd, env, signal }) {
+      started.child = spawn(command, args, { cwd, env, signal });
+      started.child.stderr.on("data", (text) => {
+        started.log += text;
+        process.stderr.write(text);
+      });
+      return started.child;
+    }
+    const options = { ...OPTIONS, ...session, cwd: this.cwd, spawnClaudeCodeProcess };
+    started.messages = this.#query({ prompt: input, options });
+    this.#ended = this.#read(started.messages).catch(({ message }) => {
       this.end();
-      this.#waiting.forEach(({ reject }) => reject(error));
+      this.#waiting.forEach(({ reject }) => reject(new Error(`${message} ${started.log}`.trim())));
       this.#waiting.clear();
     });
-    return { input, messages };
+    return started;
   }
 
   async #read(messages) {
