@@ -126,13 +126,15 @@ class _Comparison:
         """Whatever is shown must be whole, under its own role, once, and in order."""
         seen: Counter[str] = Counter()
         newest: dict[str | None, Turn] = {}
+        # A view that shows rewound turns has the prompt of a regenerated reply once more.
+        rewound = Counter(turn.marker for turn in self.record.forgotten if turn.rewound and self.view.shows_rewound)
         for message in self.view.messages:
             # A summary may repeat recent turns, and a full history may show them on both sides of it.
             if message.holds(Kind.SUMMARY):
                 seen, newest = Counter(), {}
                 continue
             for turn, part in self._parts_in(message):
-                name, repeats = turn.label_of(part.marker), len(self.owners[part.marker])
+                name, repeats = turn.label_of(part.marker), len(self.owners[part.marker]) + rewound[part.marker]
                 was_cut_off = part.partial or (part is not turn.prompt and not turn.reply_due)
                 if not ((was_cut_off or self._is_whole(part, message)) and _fits_role(part, message)):
                     yield self._altered(turn, part, message)
