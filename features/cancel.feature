@@ -4,8 +4,8 @@ Feature: CANCEL: stop this turn, and nothing else
 
   @CANCEL-1 @must @needs.cancel @needs.model
   Rule: A cancelled turn ends, and the session goes on with all that it had
-    The turn ends without waiting for the model. A tool or a compaction may be left to finish. A call that is cut off
-    must not stay without a result.
+    The turn ends without waiting for the model, unless the trait `cancellation` is `cooperative`. A tool or a
+    compaction may be left to finish. A call that is cut off must not stay without a result.
     Source: https://github.com/anthropics/claude-code/issues/1894
     Source: https://github.com/github/app/issues/2249
 

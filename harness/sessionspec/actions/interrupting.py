@@ -26,7 +26,8 @@ def _cancel(world: World, turn: Pending, place: Place) -> None:
     """Unless it may finish first, the turn must end while the model is still held."""
     time.sleep(READING_TIME if place == "in mid-reply" else 0)
     cancelling = Pending(world, Operation("cancel", turn.session.name), turn.handle)
-    if place in _MAY_FINISH_FIRST and not world.waits.overtakes(turn.call):
+    may_finish_first = place in _MAY_FINISH_FIRST or world.traits.cancellation == "cooperative"
+    if may_finish_first and not world.waits.overtakes(turn.call):
         world.instance.script.withdraw()
     elif not (world.waits.overtakes(turn.call, 4) or world.waits.until(lambda: turn.call.done.is_set())):
         raise Stalled(f"the turn of {turn.session.name} was cancelled {place}, and still waits for the model")

@@ -36,6 +36,7 @@ class Traits:
     tool: Json | None = None
     tool_history: str | None = None
     attachment_history: str | None = None
+    cancellation: str | None = None
     guarded_tool: Json | None = None
     rewound: str | None = None
     threshold: int | None = None
