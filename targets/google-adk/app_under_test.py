@@ -1,20 +1,31 @@
-"""An ADK app as a user would write it: one agent with one tool, which compacts when its context is nearly full."""
+"""An ADK app as a user would write it: one agent with two tools, which compacts when its context is nearly full."""
 
 import asyncio
+import contextlib
+from collections.abc import Callable
 from importlib import import_module
 from urllib.request import urlopen
 
 from google.adk import Agent
 from google.adk.apps.app import App, EventsCompactionConfig
 from google.adk.apps.llm_event_summarizer import LlmEventSummarizer
-from google.adk.labs.openai import OpenAILlm
+from google.adk.models import BaseLlm, Gemini
+from google.adk.tools import FunctionTool
+from google.genai import types
 
+Model = Callable[[str], BaseLlm]
 NEARLY_FULL = 3_600_000  # tokens, of the target file's model.context
 
-# The first turn would import these, which takes a second in every process.
-for module in ("flows.llm_flows.auto_flow", "auth.auth_preprocessor", "tools.agent_tool", "tools.google_search_tool"):
-    import_module(f"google.adk.{module}")
-import_module("openai.resources.chat")
+# The first turn would import these modules and build these parsers, which takes a second in every process.
+for module in (
+    *("google.adk.flows.llm_flows.auto_flow", "google.adk.auth.auth_preprocessor", "google.adk.tools.agent_tool"),
+    *("google.adk.tools.google_search_tool", "google.adk.workflow._workflow", "google.adk.labs.openai"),
+    *("openai.resources.chat.chat", "httpcore2", "anyio._backends._asyncio"),
+):
+    with contextlib.suppress(ImportError):  # another release has other modules
+        import_module(module)
+for name in ("Content", "Part", "GenerateContentConfig", "GenerateContentResponse", "_GenerateContentParameters"):
+    getattr(types, name).model_rebuild()
 
 
 async def fetch(url: str) -> str:
@@ -22,8 +33,22 @@ async def fetch(url: str) -> str:
     return await asyncio.to_thread(lambda: str(urlopen(url).read()))
 
 
-def build(name: str) -> App:
-    agent = Agent(name="agent", model=OpenAILlm(model="scripted"), tools=[fetch])
-    summarizer = LlmEventSummarizer(OpenAILlm(model="summary"))
+async def guarded_fetch(url: str) -> str:
+    """Fetches a URL, once the user agrees."""
+    return await fetch(url)
+
+
+def gemini(name: str) -> BaseLlm:
+    return Gemini(model=name)
+
+
+def openai(name: str) -> BaseLlm:
+    return import_module("google.adk.labs.openai").OpenAILlm(model=name)  # which early releases lack
+
+
+def build(name: str, model: Model) -> App:
+    tools = [fetch, FunctionTool(guarded_fetch, require_confirmation=True)]
+    agent = Agent(name="agent", model=model("scripted"), tools=tools)
+    summarizer = LlmEventSummarizer(model("summary"))
     compaction = EventsCompactionConfig(summarizer=summarizer, token_threshold=NEARLY_FULL, event_retention_size=2)
     return App(name=name, root_agent=agent, events_compaction_config=compaction)

@@ -1,16 +1,38 @@
-"""The OpenAI Agents SDK: `Runner.run` on a compacting SQLite session, or on a Conversations session."""
+"""The OpenAI Agents SDK: streamed runs on a compacting SQLite session, or on a Conversations session."""
 
 import asyncio
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 from uuid import uuid4
 
 import agents
-import openai.resources  # else the first turn of every process imports it
+import openai.resources.conversations.conversations
+import openai.resources.responses.responses
+from openai._models import construct_type
+from openai.types.responses import ResponseStreamEvent
+
+from sessionspec_adapter import Refused
 
 Json = dict[str, Any]
-TOOL = {"name": "fetch", "arguments": {"url": "${url}"}}
+TOOLS = {
+    "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
+    "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
+}
+
+# The client imports its resources and builds its parsers on first use, which would take a second in every process.
+for item in ({"type": "message", "content": [{"type": "output_text"}]}, {"type": "function_call"}):
+    construct_type(type_=ResponseStreamEvent, value={"type": "response.completed", "response": {"output": [item]}})
+
+
+@dataclass
+class Handle:
+    session: Any
+    run: Any = None
+    """The latest, which is what can be cancelled."""
 
 
 async def fetch(url: str) -> str:
@@ -21,86 +43,120 @@ async def fetch(url: str) -> str:
 def message(item: Json) -> Json:
     if item.get("type") == "compaction":
         return {"role": "system", "text": item["encrypted_content"], "internal": True}
-    content = item.get("content", "")
-    text = content if isinstance(content, str) else "".join(part["text"] for part in content)
+    content = item.get("content") or ""
+    text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
     return {"role": item.get("role", "tool"), "text": text}
 
 
-def spell_out_compactions(call: Any) -> Any:
-    """The scripted model speaks Chat Completions, which has no compaction item. Only the request changes."""
-    items = [
-        {"role": "system", "content": item["encrypted_content"]} if item.get("type") == "compaction" else item
-        for item in call.model_data.input
-    ]
-    return agents.run.ModelInputData(items, call.model_data.instructions)
+def prompt(text: str, attachments: Sequence[Json]) -> Any:
+    images = [{"type": "input_image", "image_url": f"data:{it['type']};base64,{it['data']}"} for it in attachments]
+    return [{"role": "user", "content": [{"type": "input_text", "text": text}, *images]}] if images else text
 
 
 class Adapter:
     version = agents.__version__
-    capabilities = ["open", "history", "info", "reset", "delete", "scribble", "durable", "shared", "model", "tools"]
+    capabilities = ["open", "history", "info", "reset", "delete", "scribble", "cancel", "approve", "rewind"]
+    capabilities += ["durable", "shared", "model", "tools", "attachments"]
 
     def __init__(self, store: Path, model: str) -> None:
         self.store, self.client = store, openai.AsyncOpenAI(base_url=model, api_key="dummy")
-        scripted = agents.OpenAIChatCompletionsModel("scripted", self.client)
-        self.agent = agents.Agent(name="agent", model=scripted, tools=[agents.function_tool(fetch)])
+        tools = [
+            agents.function_tool(fetch),
+            agents.function_tool(fetch, name_override="guarded_fetch", needs_approval=True),
+        ]
+        self.agent = agents.Agent(name="agent", model=agents.OpenAIResponsesModel("scripted", self.client), tools=tools)
 
     def session(self, id: str | None) -> Any:
         raise NotImplementedError
 
-    async def info(self, handle: Any) -> Json:
-        return {"id": handle.session_id}
+    def paused_run(self, handle: Handle) -> Path:
+        """The SDK leaves it to the application to keep a run that waits. Its manual uses a file."""
+        return self.store / f"{handle.session.session_id}.json"
+
+    async def run(self, handle: Handle, input: Any) -> Json:
+        handle.run = run = agents.Runner.run_streamed(self.agent, input, session=handle.session)
+        async for _ in run.stream_events():
+            pass
+        if run.interruptions:
+            self.paused_run(handle).write_text(run.to_state().to_string())
+            return {"waiting": True}
+        return {} if run.final_output is None else {"reply": run.final_output}
+
+    async def info(self, handle: Handle) -> Json:
+        return {"id": handle.session.session_id}
 
     async def open(self, id: str | None = None) -> Json:
-        session = self.session(id)
-        return {"handle": session, **await self.info(session)}
+        handle = Handle(self.session(id))
+        return {"handle": handle, **await self.info(handle)}
 
     create = open
 
-    async def turn(self, handle: Any, text: str) -> Json:
-        config = agents.RunConfig(call_model_input_filter=spell_out_compactions)
-        result = await agents.Runner.run(self.agent, text, session=handle, run_config=config)
-        return {"reply": result.final_output}
+    async def turn(self, handle: Handle, text: str, attachments: Sequence[Json] = ()) -> Json:
+        return await self.run(handle, prompt(text, attachments))
 
-    async def history(self, handle: Any) -> Json:
-        return {"messages": [message(item) for item in await handle.get_items()]}
+    async def cancel(self, handle: Handle) -> None:
+        if handle.run is None:
+            raise Refused("there has been no run")
+        handle.run.cancel()
 
-    async def reset(self, handle: Any) -> None:
-        await handle.clear_session()
+    async def approve(self, handle: Handle, granted: bool) -> Json:
+        state = await agents.RunState.from_json(self.agent, json.loads(self.paused_run(handle).read_text()))
+        for call in state.get_interruptions():
+            (state.approve if granted else state.reject)(call)
+        return await self.run(handle, state)
+
+    async def rewind(self, handle: Handle, before: str) -> None:
+        """As the manual corrects a prompt: by `pop_item`, back to it."""
+        latest_first = [message(item) for item in reversed(await handle.session.get_items())]
+        for count, said in enumerate(latest_first, start=1):
+            if said.get("internal"):
+                break
+            if said == {"role": "user", "text": before}:
+                for _ in range(count):
+                    await handle.session.pop_item()
+                return
+        raise Refused("that prompt is not among the items since the last compaction")
+
+    async def history(self, handle: Handle) -> Json:
+        return {"messages": [message(item) for item in await handle.session.get_items()]}
+
+    async def reset(self, handle: Handle) -> None:
+        await handle.session.clear_session()
 
     async def delete(self, id: str) -> None:
         await self.session(id).clear_session()
 
-    async def scribble(self, handle: Any) -> object:
-        return await handle.get_items()
+    async def scribble(self, handle: Handle) -> object:
+        return await handle.session.get_items()
 
 
 class SQLiteAdapter(Adapter):
     name = "openai-agents"
     capabilities = [*Adapter.capabilities, "ids", "compact"]
-    traits = {"existence": "implicit", "compaction": "in_place", "history": "context", "triggers": [], "tool": TOOL}
+    traits = {
+        **{"existence": "implicit", "compaction": "in_place", "history": "context", **TOOLS},
+        **{"triggers": ["messages"], "threshold": 20},  # by default it compacts at ten items that are not prompts
+    }
 
     def session(self, id: str | None) -> Any:
         stored = agents.SQLiteSession(id or uuid4().hex, self.store / "sessions.db")
-        # Its automatic trigger counts items, which the model has no say in.
-        return agents.OpenAIResponsesCompactionSession(
-            stored.session_id, stored, client=self.client, should_trigger_compaction=lambda context: False
-        )
+        return agents.OpenAIResponsesCompactionSession(stored.session_id, stored, client=self.client)
 
-    async def compact(self, handle: Any) -> None:
-        await handle.run_compaction({"force": True, "compaction_mode": "input"})
+    async def compact(self, handle: Handle) -> None:
+        await handle.session.run_compaction({"force": True, "compaction_mode": "input"})
 
 
 class ConversationsAdapter(Adapter):
     name = "openai-agents-conversations"
     capabilities = [*Adapter.capabilities, "backend"]
-    traits = {"binding": "late", "tool": TOOL}
+    traits = {"binding": "late", **TOOLS}
     not_found = (openai.NotFoundError,)
 
     def session(self, id: str | None) -> Any:
         return agents.OpenAIConversationsSession(conversation_id=id, openai_client=self.client)
 
-    async def info(self, handle: Any) -> Json:
+    async def info(self, handle: Handle) -> Json:
         try:
-            return {"id": handle.session_id, "backend": handle.session_id}
+            return {"id": handle.session.session_id, "backend": handle.session.session_id}
         except ValueError:  # there is no conversation yet
             return {"id": None, "backend": None}
