@@ -11,7 +11,7 @@ from sessionspec.driver.turn import PendingTurn, new_turn, take_turn
 from sessionspec.driver.world import World
 from sessionspec.errors import Doubled, Leaked, Lost, Misreported, NotExercised, SetupError, Stalled
 from sessionspec.ledger.messages import PartType
-from sessionspec.ledger.operations import REFUSED, Operation
+from sessionspec.ledger.operations import REFUSED, Operation, Outcome
 from sessionspec.ledger.records import Turn
 from sessionspec.model.script import Action, Injection
 from sessionspec.model.server import TOOL_PATH
@@ -120,11 +120,13 @@ def answer_the_call(world: World, session: Session, answered: Literal["approved"
 
 @action('"{session}" takes a turn in place of an answer to its waiting call', "approve model")
 def ignore_the_call(world: World, session: Session) -> None:
-    """If that is refused, the call is denied. Either way the tool must not run."""
+    """If that is refused, the call is denied. Else the waiting turn may be dropped. The tool must not run."""
     if session.waiting is None:
         raise SetupError(f'no call of "{session.name}" is waiting')
     (turn, _), calls = session.waiting, _calls_so_far(session)
-    if not PendingTurn(world, session, world.handle(session, current=True)).finish(REFUSED):
+    if PendingTurn(world, session, world.handle(session, current=True)).finish(REFUSED):
+        world.record(Operation("abandon", session.name, turn=turn), Outcome())
+    else:
         answer_the_call(world, session, "denied")
     if _runs(world, turn, calls - 1):
         raise Leaked(f"the guarded tool ran in {turn.label}, though it was never approved")

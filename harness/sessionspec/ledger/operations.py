@@ -113,6 +113,14 @@ def _turn(fate: Fate, *, is_over: bool = False) -> Effect:
     return _all(settle, _summarise, _move)
 
 
+def _abandon(record: Record, operation: Operation, _: Outcome) -> Record:
+    """A turn that waits and is never taken up again may be kept or dropped."""
+    left = operation.turn
+    assert left
+    turns = (replace(turn, fate=Fate.UNSURE) if turn.started == left.started else turn for turn in record.turns)
+    return replace(record, turns=tuple(turns))
+
+
 def _forget(record: Record, *_: object) -> Record:
     summaries = record.forgotten_summaries.union(filter(None, [record.summary]))
     ended = replace(record, forgotten=record.forgotten + record.turns, forgotten_summaries=summaries)
@@ -179,6 +187,7 @@ OPERATIONS: Mapping[str, Row] = {
     "delete again": Row("delete", "id or key", dict.fromkeys(_TRIES, _DELETE)),
     # What the harness observes, or does to the target from outside.
     "receive": Row(None, None, {ending: _all(_PEERS, effect) for ending, effect in _TALKS.items()}),
+    "abandon": Row(None, None, {DONE: _abandon}),
     "meet": Row(None, None, {DONE: _PEERS}),
     "move": Row(None, None, {DONE: _move}),
     "descend": Row(None, None, {DONE: lambda record, _, seen: replace(record, parent=seen.id)}),
