@@ -11,7 +11,8 @@ Feature: APPROVE: a tool call that waits for the user
       Given a session "A" with 1 turn
       And "A" takes a turn that needs 1 approval
       When the waiting call of "A" is <answered>
-      Then "A" holds its conversation
+      Then every model request of "A" has held its conversation
+      And "A" holds its conversation
       And "A" keeps its tool calls and their results
 
       Examples:
