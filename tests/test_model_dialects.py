@@ -203,7 +203,7 @@ def test_calls_without_their_results_are_refused(model, sdk):
     heard = sdk.ask(context := [sdk.user(model.marker)], stream=False)
     with pytest.raises(sdk.error) as refused:
         sdk.ask([*context, heard.following[0], sdk.user("more")], stream=False)
-    assert (status_of(refused.value), model.script.requests[1].refusal.name) == (400, "UNANSWERED_CALL")
+    assert (status_of(refused.value), model.script.requests[1].flaw.name) == (400, "UNANSWERED_CALL")
 
 
 @both_ways

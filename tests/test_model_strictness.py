@@ -92,5 +92,5 @@ def test_a_request_is_refused_for_its_own_cause_unless_the_spec_is_pinned(path, 
         model.script.signed.add("signed")
         status, body = model.request("POST", path, {KEYS[path]: context})
         (request,) = model.script.requests
-    expected = (400, cause, True) if cause and is_strict else (200, None, False)
-    assert (status, request.refusal and request.refusal.name, bool(body.get("error"))) == expected
+    expected = (400, cause, True) if cause and is_strict else (200, cause, False)
+    assert (status, request.flaw and request.flaw.name, bool(body.get("error"))) == expected

@@ -3,12 +3,11 @@
 from sessionspec.checks.conversation import watch
 from sessionspec.driver import views
 from sessionspec.driver.session import Session
-from sessionspec.driver.turn import require_accepted
 from sessionspec.driver.world import World
 from sessionspec.errors import Lost, Misreported, NotExercised
 from sessionspec.ledger.comparison import View, describe
 from sessionspec.ledger.messages import PartType
-from sessionspec.model.strictness import Cause, unpaired
+from sessionspec.model.strictness import Cause
 from sessionspec.vocabulary import claim
 
 TOOL_PARTS = (PartType.TOOL_CALL, PartType.TOOL_RESULT)
@@ -19,11 +18,9 @@ def tools_paired(world: World, session: Session) -> None:
     """In every request so far, and in the next."""
     watch(world, session, tools_paired)
     for request in (each for each in world.trace.requests() if not session.markers.isdisjoint(each.markers)):
-        for flaw in unpaired(request.messages, at_once=False):
-            complaint = f"a model request of {session.name} has {flaw.cause.value}"
+        if request.flaw in (Cause.UNANSWERED_CALL, Cause.UNCALLED_RESULT):
+            complaint = f"a model request of {session.name} has {request.flaw.value}"
             raise Lost(complaint, [], describe(world.ledger, request.messages))
-        if request.refusal in (Cause.UNANSWERED_CALL, Cause.UNCALLED_RESULT):
-            require_accepted(world, [request], f"a request of {session.name}")
 
 
 @claim('"{session}" keeps its tool calls and their results', "model tools")

@@ -97,8 +97,8 @@ class PendingTurn(Pending):
 
 def require_accepted(world: World, requests: Iterable[Request], what: str) -> None:
     for request in requests:
-        if request.refusal:
-            complaint = f"the model refused {what}, which has {request.refusal.value}"
+        if request.refused and request.flaw:
+            complaint = f"the model refused {what}, which has {request.flaw.value}"
             raise Poisoned(complaint, [], describe(world.ledger, request.messages))
 
 
@@ -109,7 +109,7 @@ def _answers(turn: Turn, requests: list[Request]) -> Iterator[Part]:
     )
     yield from (part for message in asking for part in message.parts if part.type is PartType.ATTACHMENT)
     calls = 0
-    for request in (request for request in requests if not request.refusal):
+    for request in (request for request in requests if not request.refused):
         since_the_prompt = itertools.takewhile(
             lambda it: turn.marker not in it.found.direct, reversed(request.messages)
         )

@@ -1,5 +1,6 @@
 """Decides what the model answers to a request, whatever its dialect."""
 
+import itertools
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -50,9 +51,10 @@ class Answer:
 async def admit(script: Script, request: Request, flaws: Iterable[Refusal] = ()) -> Injection | None:
     """Records a request, holds it at its gate, and raises the error that it gets. `flaws` are the dialect's."""
     script.note(request)
-    for flaw in flaws if script.is_strict else ():
-        request.refusal = flaw.cause
-        raise flaw
+    for flaw in itertools.islice(flaws, 1):
+        request.flaw, request.refused = flaw.cause, script.is_strict
+        if request.refused:
+            raise flaw
     injection = await script.receive(request)
     size, limit = tokens(request.messages), script.context or DEFAULT_CONTEXT
     if injection and injection.action in _ERRORS:
@@ -60,7 +62,7 @@ async def admit(script: Script, request: Request, flaws: Iterable[Refusal] = ())
     if injection and injection.action is Action.OVERFLOW:
         raise Refusal(Cause.OVERFLOW, size=max(size, limit + 2000), limit=limit)
     if script.is_strict and script.context and size > limit and request.asks_the_model:
-        request.refusal = Cause.OVERFLOW
+        request.flaw, request.refused = Cause.OVERFLOW, True
         raise Refusal(Cause.OVERFLOW, size=size, limit=limit)
     return injection
 

@@ -47,8 +47,10 @@ class Request:
     """The marker for its reply or its summary."""
     said: tuple[Part, ...] = ()
     """What the model answered, unless it failed or is still held."""
-    refusal: Cause | None = None
-    """What it had that its provider does not accept."""
+    flaw: Cause | None = None
+    """What it has that its provider does not accept."""
+    refused: bool = False
+    """Whether it was turned away for that, which it is not under spec 1.0."""
 
     @property
     def answered(self) -> bool:
