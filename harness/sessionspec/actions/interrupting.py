@@ -23,16 +23,19 @@ READING_TIME = 0.05
 
 
 def _cancel(world: World, turn: Pending, place: Place) -> None:
-    """Unless it may finish first, the turn must end while the model is still held."""
+    """The turn must end while it is still held, unless it may finish that step first. It must take no further step."""
+    if is_cooperative := world.traits.cancellation == "cooperative":
+        require_fetching_tool(world)  # only a turn of several steps can show that such a cancel does anything
     time.sleep(READING_TIME if place == "in mid-reply" else 0)
     cancelling = Pending(world, Operation("cancel", turn.session.name), turn.handle)
-    may_finish_first = place in _MAY_FINISH_FIRST or world.traits.cancellation == "cooperative"
-    if may_finish_first and not world.waits.overtakes(turn.call):
+    if (place in _MAY_FINISH_FIRST or is_cooperative) and not world.waits.overtakes(turn.call):
         world.instance.script.withdraw()
     elif not (world.waits.overtakes(turn.call, 4) or world.waits.until(lambda: turn.call.done.is_set())):
         raise Stalled(f"the turn of {turn.session.name} was cancelled {place}, and still waits for the model")
     cancelling.finish()
     turn.finish(ERROR)
+    if place == "in a tool call" and isinstance(turn, PendingTurn) and len(turn.requests) > 1:
+        raise Leaked(f"{turn.turn.label} was cancelled in a tool call, and went on to ask the model again")
 
 
 @action('a turn of "{session}" is cancelled {place}', "cancel model", Reach.PROCESSES)

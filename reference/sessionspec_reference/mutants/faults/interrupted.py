@@ -19,6 +19,11 @@ class cancel_does_nothing(Runs):
         pass
 
 
+@fault("CANCEL-1", cancellation="cooperative")
+class cooperative_cancel_does_nothing(cancel_does_nothing):
+    pass
+
+
 @fault("CANCEL-1", "claude-code#1894")
 class cancelled_call_stays_unanswered(Turns):
     def use_tool(self, live: Live, *asking: Message) -> None:
