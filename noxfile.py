@@ -82,11 +82,13 @@ def pairs(session: nox.Session) -> None:
 def targets(session: nox.Session) -> None:
     """Every shipped target against its baseline, which also rewrites docs/implementations.md. Or the named ones."""
     install(session)
-    names = session.posargs or sorted(path.parent.name for path in Path("targets").glob("*/target.toml"))
+    options = [word for word in session.posargs if word.startswith("-")]
+    names = [word for word in session.posargs if word not in options]
+    names = names or sorted(path.parent.name for path in Path("targets").glob("*/target.toml"))
     failed = []
     for name in names:
         try:
-            session.run("sessionspec", "run", name, "--out", str(OUT / name))
+            session.run("sessionspec", "run", name, "--out", str(OUT / name), *options)
         except nox.command.CommandFailed:
             failed.append(name)
     if failed:
