@@ -35,8 +35,11 @@ def delete_by_key(world: World, session: Session) -> None:
 
 @action('"{session}" is deleted by a second process', "delete shared", Reach.PROCESSES)
 def delete_elsewhere(world: World, session: Session) -> None:
+    """That may be refused while the first has it open, since a session may be locked by whoever does."""
+    is_open = any(handle.process.alive for handle in session.handles.values())
     with world.acting_as(SECOND_PROCESS):
-        delete(world, session)
+        if not run(world, "delete", session, REFUSED if is_open else DONE):
+            raise Unsupported("deleting a session that another process has open")
 
 
 @action('"{session}" is deleted, unless it is gone already', "delete")
