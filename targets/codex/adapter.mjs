@@ -19,7 +19,12 @@ function folderOf(scope = ".") {
 }
 
 const held = ({ thread }) => ({ handle: thread.id, id: thread.id });
-const toInfo = ({ id, name, updatedAt, forkedFromId }) => ({ id, title: name, updated: updatedAt, parent: forkedFromId });
+const toInfo = ({ id, name, updatedAt, forkedFromId }) => ({
+  id,
+  title: name,
+  updated: updatedAt,
+  parent: forkedFromId,
+});
 
 function toMessage(item) {
   const typed = item.type === "userMessage" && item.content.map((part) => part.text ?? `(${part.type})`).join("\n");
