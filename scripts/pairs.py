@@ -1,12 +1,14 @@
 """Each release with a known bug must fail a named check for that reason, and the release that fixed it must pass."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from sessionspec import paths
 from sessionspec.reports.model import read_report
 
 
@@ -20,6 +22,10 @@ class Pair:
     reason: str
     """Part of the failure's message."""
     quick: bool = True
+    report: str = ""
+    """Where the bug was reported."""
+    constraint: str = ""
+    """For pip, where these releases break beside the newest release of a dependency that they allow."""
 
 
 PAIRS = (
@@ -44,14 +50,52 @@ PAIRS = (
         *("google-adk-memory", "2.8.0", "2.9.0"),
         *("CREATE-2", "A create with a padded twin of the id leaves the session whole", "lacks turn 1"),
     ),
+    Pair(
+        *("google-adk-memory", "2.9.2", "2.10.0"),
+        *("POISON-1", "After a tool that fails", "a tool call without its result"),
+        quick=False,
+        report="https://github.com/google/adk-python/issues/5856",
+    ),
+    Pair(
+        *("strands", "1.69.0", "1.70.0"),
+        *("CANCEL-2", "A cancel with no turn running", "Cancelled by user"),
+        report="https://github.com/strands-agents/harness-sdk/pull/4308",
+    ),
+    Pair(
+        *("openai-agents", "0.8.0", "0.8.1"),
+        *("REWIND-1", "A turn with a tool call is rewound", "lacks the tool call"),
+        report="https://github.com/openai/openai-agents-python/issues/2426",
+        constraint="openai==2.26.0",
+    ),
+    Pair(
+        *("agno", "2.5.8", "2.5.9"),
+        *("APPROVE-1", "A call is approved", "a model request for turn 2 of A lacks turn 1"),
+        report="https://github.com/agno-agi/agno/issues/6884",
+    ),
+    Pair(
+        *("agno", "2.4.8", "2.5.0"),
+        *("OWNER-1", "Another owner tries to open it", "another owner got turn 1"),
+        quick=False,
+        report="https://github.com/agno-agi/agno/pull/6389",
+    ),
 )
+
+
+def environment(pair: Pair) -> dict[str, str]:
+    """A constrained install gets a cache of its own, so that a plain one of the same release is not taken for it."""
+    if not pair.constraint:
+        return dict(os.environ)
+    cache = paths.cache() / "constrained" / pair.constraint
+    cache.mkdir(parents=True, exist_ok=True)
+    (constraints := cache / "constraints.txt").write_text(pair.constraint)
+    return {**os.environ, "SESSIONSPEC_CACHE": str(cache), "PIP_CONSTRAINT": constraints.as_uri()}
 
 
 def is_as_expected(pair: Pair, version: str) -> bool:
     with tempfile.TemporaryDirectory() as out:
         options = ["--no-baseline", "--jobs", "1", "--only", pair.requirement, "--check", pair.check, "--out", out]
         command = [sys.executable, "-m", "sessionspec", "run", f"{pair.target}@{version}", *options]
-        ran = subprocess.run(command + ["--quick"] * pair.quick, capture_output=True, text=True)
+        ran = subprocess.run(command + ["--quick"] * pair.quick, capture_output=True, text=True, env=environment(pair))
         requirements = read_report(Path(out)).requirements if Path(out, "report.json").exists() else []
     found = [check for requirement in requirements for check in requirement.checks if check.name == pair.check]
     verdict, message = (found[0].verdict, found[0].message) if found else ("error", ran.stderr)
@@ -66,7 +110,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     asked, results = parser.parse_args(), []
     for pair in (pair for pair in PAIRS if pair.target in asked.targets or not asked.targets):
-        print(f"{pair.target} {pair.requirement}: {pair.check}", flush=True)
+        print(f"{pair.target} {pair.requirement}: {pair.check}  {pair.report}".rstrip(), flush=True)
         results += [is_as_expected(pair, version) for version in (pair.fails, pair.passes) for _ in range(asked.runs)]
     print(f"{results.count(True)} passed, {results.count(False)} failed")
     sys.exit(0 if results and all(results) else 1)
