@@ -1,30 +1,58 @@
 """Agno: one `Agent` per handle, on a shared `SqliteDb`."""
 
+import base64
+import inspect
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 from uuid import uuid4
 
-import openai.resources.chat  # else the first turn of every process imports it
+import openai.resources.chat.chat  # else the first turn of every process imports it
 from agno.agent import Agent
 from agno.db.base import SessionType
 from agno.db.sqlite import SqliteDb
+from agno.media import Image
 from agno.models.openai import OpenAIChat
 from agno.run.base import RunStatus
+from agno.tools import tool
 
 from sessionspec_adapter import NotFound, Refused
 
 Json = dict[str, Any]
+USER = "user"
+DELETES_BY_OWNER = "user_id" in inspect.signature(SqliteDb.delete_session).parameters
 COMPACTS = hasattr(Agent, "compact")
 if COMPACTS:
     from agno.compaction import Compaction
 
 
+@dataclass
+class Handle:
+    agent: Agent
+    run_id: str | None = None
+    """The latest, which is what can be cancelled."""
+
+
 def fetch(url: str) -> str:
     """Fetches a URL."""
     return str(urlopen(url).read())
+
+
+def guarded_fetch(url: str) -> str:
+    """Fetches a URL, once the user agrees."""
+    return fetch(url)
+
+
+def outcome(run: Any) -> Json:
+    if run.status == RunStatus.paused:
+        return {"id": run.session_id, "waiting": True}
+    if run.status != RunStatus.completed:
+        raise RuntimeError(run.content)
+    return {"id": run.session_id, "reply": run.content or ""}
 
 
 def describe(session: Any) -> Json:
@@ -40,70 +68,94 @@ def message(said: Any) -> Json:
 class Adapter:
     name, version = "agno", version("agno")
     capabilities = ["open", "history", "list", "get", "rename", "export", "delete", "scribble"]
-    capabilities += ["durable", "shared", "ids", "model", "tools"]
+    capabilities += ["durable", "shared", "ids", "model", "tools", "attachments", "owners"]
+    capabilities += ["cancel", "approve", "set_state", "get_state"]
     capabilities += ["compact"] * COMPACTS + ["fork"] * hasattr(Agent, "fork_session")
     traits = {
-        **{"listed": "first_turn", "existence": "implicit", "resolution": 1},
+        **{"listed": "first_turn", "existence": "implicit", "resolution": 1, "cancellation": "cooperative"},
         **{"formats": ["json"], "text_formats": ["json"]},
         **({"compaction": "in_place", "history": "full", "triggers": ["overflow"]} if COMPACTS else {"window": 3}),
         "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
+        "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
     }
 
     def __init__(self, store: Path, model: str) -> None:
         self.db = SqliteDb(db_file=str(store / "sessions.db"))
         self.client = openai.OpenAI(base_url=model, api_key="dummy")
 
-    def agent(self, id: str) -> Agent:
+    def agent(self, id: str, owner: str) -> Agent:
         settings = {"model": OpenAIChat("scripted", client=self.client), "add_history_to_context": True}
         if COMPACTS:
             # The threshold is out of reach. Without one, only the last three runs would reach the model.
             when = {"on_context_overflow": True, "compact_at_tokens": 10**9, "uncompacted_runs": 1}
             settings["compaction"] = Compaction(model=OpenAIChat("summary", client=self.client), **when)
-        return Agent(id="agent", session_id=id, db=self.db, tools=[fetch], **settings)
+        tools = [fetch, tool(requires_confirmation=True)(guarded_fetch)]
+        return Agent(id="agent", session_id=id, user_id=owner, db=self.db, tools=tools, **settings)
 
-    def load(self, id: str) -> Any:
-        if session := self.db.get_session(id, SessionType.AGENT):
+    def load(self, id: str, owner: str) -> Any:
+        if session := self.db.get_session(id, SessionType.AGENT, user_id=owner):
             return session
         raise NotFound(id)
 
-    def open(self, id: str | None = None) -> Json:
-        agent = self.agent(id or str(uuid4()))
-        return {"handle": agent, "id": agent.session_id}
+    def stored(self, handle: Handle) -> Any:
+        """None until the first turn."""
+        return self.db.get_session(handle.agent.session_id, SessionType.AGENT, user_id=handle.agent.user_id)
+
+    def open(self, id: str | None = None, owner: str = USER) -> Json:
+        agent = self.agent(id or str(uuid4()), owner)
+        return {"handle": Handle(agent), "id": agent.session_id}
 
     create = open
 
-    def turn(self, handle: Agent, text: str) -> Json:
-        run = handle.run(text)
-        if run.status != RunStatus.completed:
-            raise RuntimeError(run.content)
-        return {"id": run.session_id, "reply": run.content}
+    def turn(self, handle: Handle, text: str, attachments: Sequence[Json] = ()) -> Json:
+        images = [Image(content=base64.b64decode(it["data"]), mime_type=it["type"]) for it in attachments]
+        handle.run_id = run_id = str(uuid4())
+        return outcome(handle.agent.run(text, images=images or None, run_id=run_id))
 
-    def history(self, handle: Agent) -> Json:
-        session = handle.get_session()  # None until the first turn
+    def cancel(self, handle: Handle) -> None:
+        if not (handle.run_id and handle.agent.cancel_run(handle.run_id)):
+            raise Refused("no run is under way")
+
+    def approve(self, handle: Handle, granted: bool) -> Json:
+        run = handle.agent.get_last_run_output()
+        for requirement in run.active_requirements:
+            (requirement.confirm if granted else requirement.reject)()
+        return outcome(handle.agent.continue_run(run_id=run.run_id, requirements=run.requirements))
+
+    def history(self, handle: Handle) -> Json:
+        session = self.stored(handle)
         return {"messages": [message(said) for said in session.get_messages(skip_roles=["system"])] if session else []}
 
-    def list(self) -> Json:
-        return {"sessions": [describe(session) for session in self.db.get_sessions(SessionType.AGENT)]}
+    def list(self, owner: str = USER) -> Json:
+        return {"sessions": [describe(session) for session in self.db.get_sessions(SessionType.AGENT, user_id=owner)]}
 
-    def get(self, id: str) -> Json:
-        return describe(self.load(id))
+    def get(self, id: str, owner: str = USER) -> Json:
+        return describe(self.load(id, owner))
 
-    def rename(self, handle: Agent, title: str) -> None:
-        handle.set_session_name(session_name=title)
+    def rename(self, handle: Handle, title: str) -> None:
+        handle.agent.set_session_name(session_name=title)
 
-    def export(self, format: str, handle: Agent | None = None, id: str = "") -> Json:
-        return {"data": json.dumps(self.load(handle.session_id if handle else id).to_dict())}
+    def set_state(self, handle: Handle, values: Json) -> None:
+        handle.agent.update_session_state(values)
 
-    def compact(self, handle: Agent) -> None:
-        result = handle.compact()
+    def get_state(self, handle: Handle) -> Json:
+        return {"values": handle.agent.get_session_state()}
+
+    def export(self, format: str, handle: Handle | None = None, id: str = "", owner: str = USER) -> Json:
+        session = self.load(handle.agent.session_id, handle.agent.user_id) if handle else self.load(id, owner)
+        return {"data": json.dumps(session.to_dict())}
+
+    def compact(self, handle: Handle) -> None:
+        result = handle.agent.compact()
         if not result.compacted:
             raise (RuntimeError if result.status == "summary_failed" else Refused)(result.message)
 
-    def fork(self, handle: Agent) -> Json:
-        return self.open(handle.fork_session())
+    def fork(self, handle: Handle) -> Json:
+        owner = handle.agent.user_id
+        return self.open(handle.agent.fork_session(user_id=owner), owner)
 
-    def delete(self, id: str) -> None:
-        self.db.delete_session(id)
+    def delete(self, id: str, owner: str = USER) -> None:
+        self.db.delete_session(id, **({"user_id": owner} if DELETES_BY_OWNER else {}))
 
-    def scribble(self, handle: Agent) -> object:
-        return handle.get_session(), self.db.get_sessions(SessionType.AGENT)
+    def scribble(self, handle: Handle) -> object:
+        return self.stored(handle), self.db.get_sessions(SessionType.AGENT, user_id=handle.agent.user_id)
