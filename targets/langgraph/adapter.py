@@ -1,28 +1,41 @@
 """LangGraph: the graph that `create_agent` builds, with summarization, on the SQLite checkpointer."""
 
+import operator
 import sqlite3
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.request import urlopen
 from uuid import uuid4
 
-from langchain.agents import create_agent
-from langchain.agents.middleware import SummarizationMiddleware
+from langchain.agents import AgentState, create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware, SummarizationMiddleware
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.types import Command
 
-from sessionspec_adapter import NotFound
+from sessionspec_adapter import NotFound, Refused
 
 Json = dict[str, Any]
 NEARLY_FULL = 3_600_000  # tokens, of the target file's model.context
+MOST_MESSAGES = 60
 ROLES = {"human": "user", "ai": "assistant"}
+
+
+class State(AgentState):
+    values: Annotated[Json, operator.or_]
 
 
 def fetch(url: str) -> str:
     """Fetches a URL."""
     return str(urlopen(url).read())
+
+
+def guarded_fetch(url: str) -> str:
+    """Fetches a URL, once the user agrees."""
+    return fetch(url)
 
 
 def thread(id: str) -> Json:
@@ -37,10 +50,13 @@ def message(said: Any) -> Json:
 class Adapter:
     name, version = "langgraph", version("langgraph")
     capabilities = ["open", "history", "get", "delete", "scribble", "durable", "shared", "ids", "model", "tools"]
+    capabilities += ["approve", "rewind", "set_state", "get_state", "attachments"]
     traits = {
         **{"listed": "first_turn", "existence": "implicit"},
-        **{"compaction": "in_place", "history": "context", "triggers": ["usage"]},
+        **{"compaction": "in_place", "history": "context", "triggers": ["usage", "messages"]},
+        "threshold": MOST_MESSAGES,
         "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
+        "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
     }
 
     def __init__(self, store: Path, model: str) -> None:
@@ -48,10 +64,24 @@ class Adapter:
         scripted, summary = (
             ChatOpenAI(model=name, base_url=model, api_key="dummy") for name in ("scripted", "summary")
         )
-        summarize = SummarizationMiddleware(
-            summary, trigger=("tokens", NEARLY_FULL), keep=("messages", 2), trim_tokens_to_summarize=None
+        when = [("tokens", NEARLY_FULL), ("messages", MOST_MESSAGES)]
+        middleware = [
+            SummarizationMiddleware(summary, trigger=when, keep=("messages", 2), trim_tokens_to_summarize=None),
+            HumanInTheLoopMiddleware({"guarded_fetch": True}),
+        ]
+        self.graph = create_agent(
+            scripted, [fetch, guarded_fetch], middleware=middleware, state_schema=State, checkpointer=self.saver
         )
-        self.graph = create_agent(scripted, tools=[fetch], middleware=[summarize], checkpointer=self.saver)
+
+    def run(self, handle: Json, input: Any) -> Json:
+        state = self.graph.invoke(input, handle)
+        return {"waiting": True} if state.get("__interrupt__") else {"reply": state["messages"][-1].text}
+
+    def checkpoints(self, config: Json | None) -> Iterator[Any]:
+        """From the latest back to the first, without those of abandoned branches."""
+        while config:
+            yield (state := self.graph.get_state(config))
+            config = state.parent_config
 
     def open(self, id: str | None = None) -> Json:
         """A thread is only a name, which the caller chooses."""
@@ -60,9 +90,29 @@ class Adapter:
 
     create = open
 
-    def turn(self, handle: Json, text: str) -> Json:
-        state = self.graph.invoke({"messages": [{"role": "user", "content": text}]}, handle)
-        return {"reply": state["messages"][-1].text}
+    def turn(self, handle: Json, text: str, attachments: Sequence[Json] = ()) -> Json:
+        images = [{"type": "image", "base64": it["data"], "mime_type": it["type"]} for it in attachments]
+        content = [{"type": "text", "text": text}, *images] if images else text
+        return self.run(handle, {"messages": [{"role": "user", "content": content}]})
+
+    def approve(self, handle: Json, granted: bool) -> Json:
+        return self.run(handle, Command(resume={"decisions": [{"type": "approve" if granted else "reject"}]}))
+
+    def rewind(self, handle: Json, before: str) -> None:
+        """Time travel: an update of the checkpoint before that turn makes a branch, which is then the latest."""
+        is_that_turn = False
+        for state in self.checkpoints(handle):
+            if is_that_turn and state.metadata["source"] == "input" and state.parent_config:
+                self.graph.update_state(state.parent_config, {"messages": []})
+                return
+            is_that_turn |= any(said.text == before for said in state.values.get("messages", [])[-1:])
+        raise Refused("there is no checkpoint before that turn")
+
+    def set_state(self, handle: Json, values: Json) -> None:
+        self.graph.update_state(handle, {"values": values})
+
+    def get_state(self, handle: Json) -> Json:
+        return {"values": self.graph.get_state(handle).values.get("values", {})}
 
     def history(self, handle: Json) -> Json:
         return {"messages": [message(said) for said in self.graph.get_state(handle).values.get("messages", [])]}
