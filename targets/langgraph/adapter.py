@@ -24,7 +24,7 @@ MOST_MESSAGES = 60
 ROLES = {"human": "user", "ai": "assistant"}
 
 
-class State(AgentState):
+class State(AgentState):  # type: ignore[misc]  # the library is not installed beside the type checker
     values: Annotated[Json, operator.or_]
 
 

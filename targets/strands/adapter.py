@@ -1,19 +1,23 @@
 """Strands Agents: one `Agent` per handle, with a `SnapshotSessionManager` on local files."""
 
+import base64
 import json
+from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 from uuid import uuid4
 
-import openai.resources.chat  # else the first turn of every process imports it
-from strands import Agent, Snapshot, tool
+import openai.resources.chat.chat  # else the first turn of every process imports it
+from strands import Agent, Snapshot, ToolContext, tool
 from strands.context_manager import ContextManager, Offload
 from strands.models.openai import OpenAIModel
 from strands.session import SnapshotSessionManager
 from strands.storage import LocalFileStorage
 from strands.types.exceptions import ConcurrencyException
+from strands.types.session import decode_bytes_values, encode_bytes_values
 
 from sessionspec_adapter import Refused
 
@@ -26,6 +30,11 @@ def fetch(url: str) -> str:
     return str(urlopen(url).read())
 
 
+def guarded_fetch(url: str, tool_context: ToolContext) -> str:
+    """Fetches a URL, once the user agrees."""
+    return fetch(url) if tool_context.interrupt("approval") else "The user declined."
+
+
 def message(said: Json) -> Json:
     blocks = said["content"]
     role = "tool" if any("toolUse" in block or "toolResult" in block for block in blocks) else said["role"]
@@ -35,11 +44,14 @@ def message(said: Json) -> Json:
 class Adapter:
     name, version = "strands", version("strands-agents")
     capabilities = ["open", "history", "info", "export", "import", "delete", "files", "scribble"]
-    capabilities += ["durable", "shared", "ids", "model", "tools"]
+    capabilities += ["durable", "shared", "ids", "model", "tools", "attachments"]
+    capabilities += ["cancel", "approve", "rewind", "set_state", "get_state"]
     traits = {
         **{"existence": "implicit", "formats": ["json"], "text_formats": ["json"]},
         **{"compaction": "in_place", "history": "context", "triggers": ["overflow", "usage"]},
         "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
+        "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
+        "cancellation": "cooperative",
     }
     refused = (ConcurrencyException,)
 
@@ -49,15 +61,17 @@ class Adapter:
 
     def manager(self, id: str | None) -> SnapshotSessionManager:
         try:
-            return SnapshotSessionManager(id or uuid4().hex, storage=self.storage)
+            return SnapshotSessionManager(
+                id or uuid4().hex, storage=self.storage, snapshot_trigger=lambda *_, **__: True
+            )
         except ValueError as error:  # an id that cannot name a folder
             raise Refused(error) from error
 
-    def agent(self, manager: SnapshotSessionManager) -> Agent:
+    def agent(self, manager: SnapshotSessionManager | None) -> Agent:
         summarize = Offload.summarize("*", {"model": OpenAIModel(self.client, model_id="summary")})
         return Agent(
             OpenAIModel(self.client, model_id="scripted", context_window_limit=CONTEXT),
-            tools=[tool(fetch)],
+            tools=[tool(fetch), tool(context=True)(guarded_fetch)],
             session_manager=manager,
             context_manager=ContextManager(strategies=[summarize.when(context_utilization="85%", preserve_recent=2)]),
             callback_handler=None,
@@ -69,8 +83,55 @@ class Adapter:
 
     create = open
 
-    async def turn(self, handle: Agent, text: str) -> Json:
-        return {"reply": str(await handle.invoke_async(text))}
+    async def run(self, agent: Agent, prompt: Any) -> Json:
+        try:
+            result = await agent.invoke_async(prompt)
+        except TypeError as error:
+            raise Refused(error) if "must resume from interrupt" in str(error) else error from None
+        if result.stop_reason == "interrupt":
+            # Only the result names the interrupt, so the application must keep that until the user answers.
+            self.question(agent).write_text(result.interrupts[0].id)
+            return {"waiting": True}
+        if result.stop_reason == "cancelled":
+            raise RuntimeError(str(result))
+        return {"reply": str(result)}
+
+    def question(self, agent: Agent) -> Path:
+        return self.store / f"{agent.session_id}.interrupt"
+
+    async def turn(self, handle: Agent, text: str, attachments: Sequence[Json] = ()) -> Json:
+        images = [
+            {"image": {"format": it["type"].removeprefix("image/"), "source": {"bytes": base64.b64decode(it["data"])}}}
+            for it in attachments
+        ]
+        return await self.run(handle, [{"text": text}, *images])
+
+    def cancel(self, handle: Agent) -> None:
+        handle.cancel()
+
+    async def approve(self, handle: Agent, granted: bool) -> Json:
+        answer = {"interruptId": self.question(handle).read_text(), "response": granted}
+        return await self.run(handle, [{"interruptResponse": answer}])
+
+    async def rewind(self, handle: Agent, before: str) -> None:
+        """Time travel, to the snapshot that ends with the message before that prompt."""
+        manager, earlier = self.manager(handle.session_id), self.agent(None)
+        ends = [last for last, said in pairwise(handle.messages) if message(said) == {"role": "user", "text": before}]
+        for id in reversed(await manager.list_snapshot_ids(handle) if ends else []):
+            await manager.restore_snapshot(earlier, snapshot_id=id)
+            if earlier.messages[-1:] == ends[-1:]:
+                await manager.restore_snapshot(handle, snapshot_id=id)
+                await manager.save_snapshot(handle, is_latest=True)
+                return
+        raise Refused("no snapshot ends before that prompt")
+
+    async def set_state(self, handle: Agent, values: Json) -> None:
+        for name, value in values.items():
+            handle.state.set(name, value)
+        await self.manager(handle.session_id).save_snapshot(handle, is_latest=True)
+
+    def get_state(self, handle: Agent) -> Json:
+        return {"values": handle.state.get()}
 
     def history(self, handle: Agent) -> Json:
         return {"messages": [message(said) for said in handle.messages]}
@@ -80,12 +141,12 @@ class Adapter:
 
     def export(self, format: str, handle: Agent | None = None, id: str = "") -> Json:
         agent = handle or self.agent(self.manager(id))
-        return {"data": json.dumps(agent.take_snapshot(preset="session").to_dict())}
+        return {"data": json.dumps(encode_bytes_values(agent.take_snapshot(preset="session").to_dict()))}
 
     async def import_(self, data: str) -> Json:
         manager = self.manager(None)
         agent = self.agent(manager)
-        agent.load_snapshot(Snapshot.from_dict(json.loads(data)))
+        agent.load_snapshot(Snapshot.from_dict(decode_bytes_values(json.loads(data))))
         await manager.save_snapshot(agent, is_latest=True)
         return {"id": agent.session_id}
 
