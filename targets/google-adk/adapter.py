@@ -78,7 +78,7 @@ class Adapter:
 
     async def run(self, handle: Handle, parts: Sequence[Part]) -> Json:
         handle.abort = asyncio.Event()
-        said, signal = Content(role="user", parts=parts), {"abort_signal": handle.abort} if ABORTS else {}
+        said, signal = Content(role="user", parts=[*parts]), {"abort_signal": handle.abort} if ABORTS else {}
         run = self.runner.run_async(user_id=handle.owner, session_id=handle.id, new_message=said, **signal)
         events = [event async for event in run]
         if confirmations(events):
