@@ -56,6 +56,10 @@ def prompt(session, text):
             raise Error(-32603, message)
         case ["say", updates]:
             said = json.loads(updates)
+        case ["wait"]:
+            notice = json.loads(sys.stdin.readline())
+            is_cancel = (notice["method"], notice["params"]) == ("session/cancel", {"sessionId": session})
+            return {"stopReason": "cancelled" if is_cancel else "end_turn"}
         case ["live"]:
             said = [chunk("agent", " ".join(live))]
         case ["die"]:
@@ -118,6 +122,8 @@ def answer(method, params):
 
 for line in sys.stdin:
     request = json.loads(line)
+    if "id" not in request:
+        continue
     try:
         send(id=request["id"], result=answer(request["method"], request["params"]))
     except Error as error:

@@ -49,7 +49,18 @@ def listed(rig, **params):
 def test_capabilities_are_the_advertised_and_the_configured_ones(agent, offers, more, capabilities):
     greeted = agent(more, offers).greeted
     assert (greeted["name"], greeted["version"]) == ("fake", "1.2")
-    assert set(greeted["capabilities"]) == set(capabilities.split())
+    assert set(greeted["capabilities"]) == {"cancel", *capabilities.split()}
+
+
+def test_a_cancel_ends_the_prompt_of_its_session(agent):
+    rig = agent()
+    handle = session(rig)
+    waiting = rig.process().begin("turn", handle=handle, text="wait")
+    while not waiting.done.wait(0.1):  # the first cancel may overtake the prompt
+        rig.process().call("cancel", handle=handle)
+    with pytest.raises(Failed, match="the agent cancelled the prompt"):
+        waiting.result()
+    assert turn(rig, handle, "more")["reply"] == "echo: more"
 
 
 def test_large_and_odd_text_is_replayed_after_a_restart(agent):

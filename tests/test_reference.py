@@ -170,7 +170,7 @@ def test_all_sql_goes_through_sqlalchemy(adapter):
     run, seen = [], []
     with adapter.app.db.transaction() as connection:
         connection.connection.driver_connection.set_trace_callback(run.append)
-    sa.event.listen(connection, "before_execute", lambda *event: seen.append(event))
+    sa.event.listen(connection, "before_cursor_execute", lambda *event: seen.append(event))
     adapter.history(adapter.create("a")["handle"])
     assert len(seen) == len([statement for statement in run if statement != "COMMIT"])
 
