@@ -106,10 +106,10 @@ def is_as_expected(pair: Pair, version: str) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="*", help="only the pairs of these")
+    parser.add_argument("targets", nargs="*", help="only the pairs of these targets or requirements")
     parser.add_argument("--runs", type=int, default=3)
     asked, results = parser.parse_args(), []
-    for pair in (pair for pair in PAIRS if pair.target in asked.targets or not asked.targets):
+    for pair in (pair for pair in PAIRS if {pair.target, pair.requirement} & set(asked.targets) or not asked.targets):
         print(f"{pair.target} {pair.requirement}: {pair.check}  {pair.report}".rstrip(), flush=True)
         results += [is_as_expected(pair, version) for version in (pair.fails, pair.passes) for _ in range(asked.runs)]
     print(f"{results.count(True)} passed, {results.count(False)} failed")
