@@ -70,7 +70,7 @@ class Adapter:
         raise NotImplementedError
 
     def paused_run(self, handle: Handle) -> Path:
-        """The SDK leaves it to the application to keep a run that waits. Its manual uses a file."""
+        """The SDK leaves it to the application to keep a run that waits."""
         return self.store / f"{handle.session.session_id}.json"
 
     async def run(self, handle: Handle, input: Any) -> Json:
@@ -106,7 +106,7 @@ class Adapter:
         return await self.run(handle, state)
 
     async def rewind(self, handle: Handle, before: str) -> None:
-        """As the manual corrects a prompt: by `pop_item`, back to it."""
+        """By `pop_item`, back to that prompt."""
         latest_first = [message(item) for item in reversed(await handle.session.get_items())]
         for count, said in enumerate(latest_first, start=1):
             if said.get("internal"):
