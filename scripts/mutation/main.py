@@ -30,7 +30,7 @@ from sessionspec.target.file import Adapter
 from sessionspec.target.resolve import REFERENCE, Target, resolve, with_mutant
 from sessionspec_reference.mutants import FAULTS
 
-LIFE_CYCLE = "adapter binding compaction messaging model sessions store transfer turns"
+LIFE_CYCLE = "adapter binding cancelling compaction messaging model owners revising sessions store transfer turns"
 CATALOGUE = catalogue.load(engines=["behave"])
 CLEAN = resolve(REFERENCE)
 _ADAPTER = Adapter(python=f"{Path(__file__).with_name('mutated_reference.py')}:Adapter", preload=True)
