@@ -5,6 +5,8 @@ import os
 import platform
 import shutil
 import sys
+import tempfile
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,9 @@ from typing import Any
 from sessionspec import paths
 from sessionspec.bridges.settings import CALL_PLACEHOLDERS, misfit
 from sessionspec.errors import SetupError
-from sessionspec.process.child import RUN_VARIABLE, Child, execute
+from sessionspec.process.child import RUN_VARIABLE, Child, Spawn, execute
 from sessionspec.process.forkserver import ForkServer
+from sessionspec.process.writes import Watcher
 from sessionspec.protocol import schema
 from sessionspec.protocol.schema import Json
 from sessionspec.target import install
@@ -28,11 +31,13 @@ class Sandbox:
     def __init__(self, target: Target, root: Path, model: str, run: Path) -> None:
         self.target, self.root, self.model, self.run = target, root, model, run
         self.store, self.home, self.workspace = root / "store", root / "home", root / "workspace"
+        self.disk = (self.store, self.home, self.workspace)
+        """Where sessions may be kept."""
         bridge = "sessionspec.bridges." + ("acp:AcpBridge" if target.file.acp else "commands:CommandBridge")
         self.adapter = target.file.adapter or Adapter(python=bridge, interpreter=sys.executable, preload=True)
 
     def lay_out(self) -> None:
-        for folder in (self.store, self.home, self.workspace, self.root / "tmp"):
+        for folder in (*self.disk, self.root / "tmp"):
             folder.mkdir(parents=True)
         for name, content in self.expand(self.target.file.files).items():
             path = (self.home / name).resolve()
@@ -117,26 +122,39 @@ class Launcher:
     """Starts adapter processes. An adapter that allows it is imported once, and forked from then on."""
 
     def __init__(self) -> None:
-        self._servers: dict[tuple[str, ...], ForkServer] = {}
+        self._servers: dict[tuple[tuple[str, ...], bool], ForkServer] = {}
 
-    def start(self, sandbox: Sandbox) -> Child:
+    @cached_property
+    def watcher(self) -> Watcher:
+        return Watcher()
+
+    def start(self, sandbox: Sandbox, *, watched: bool = False) -> Child:
+        """Only a `watched` process has its writes shown to the watcher, and only such a one is slowed by that."""
         adapter = sandbox.adapter
+
+        def spawn(command: Sequence[str], cwd: Path, env: dict[str, str]) -> Spawn:
+            return self.watcher.watched(execute(command, cwd, env)) if watched else execute(command, cwd, env)
+
         if adapter.command:
             program, *arguments = sandbox.expand(adapter.command)
-            return Child(execute([sandbox.find_program(program), *arguments], sandbox.target.here, sandbox.env))
+            return Child(spawn([sandbox.find_program(program), *arguments], sandbox.target.here, sandbox.env))
         command = _worker_command(sandbox)
         if not adapter.preload:
-            return Child(execute(command, sandbox.workspace, sandbox.env))
-        if command not in self._servers or not self._servers[command].alive:
+            return Child(spawn(command, sandbox.workspace, sandbox.env))
+        server = self._servers.get((command, watched))
+        if not server or not server.alive:
             # The server outlives every store, so it gets folders of its own.
-            own = Sandbox(sandbox.target, Path(f"{sandbox.root}-preload"), sandbox.model, sandbox.run)
-            own.lay_out()
-            self._servers[command] = ForkServer(command, own.workspace, own.env, sandbox.target.file.deadlines.start)
-        return Child(self._servers[command].fork(sandbox.workspace, sandbox.env))
+            folder = Path(tempfile.mkdtemp("-preload", "", sandbox.run))
+            (own := Sandbox(sandbox.target, folder, sandbox.model, sandbox.run)).lay_out()
+            preloading, deadline = spawn(command, own.workspace, own.env), sandbox.target.file.deadlines.start
+            server = self._servers[command, watched] = ForkServer(preloading, own.workspace, own.env, deadline)
+        return Child(server.fork(sandbox.workspace, sandbox.env))
 
     def close(self) -> None:
         while self._servers:
             self._servers.popitem()[1].close()
+        if watcher := vars(self).pop("watcher", None):
+            watcher.close()
 
 
 def _worker_command(sandbox: Sandbox) -> tuple[str, ...]:
