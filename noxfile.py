@@ -39,7 +39,7 @@ def spec(session: nox.Session) -> None:
     """The whole suite on the reference, then each fault against the requirements that it must fail."""
     install(session)
     session.run("sessionspec", "run", "reference", "--strict", "--out", str(OUT / "reference"))
-    session.run("sessionspec", "selftest", "--no-variants")
+    session.run("sessionspec", "selftest", "--no-variants", "--seeds", "1")
 
 
 @nox.session(default=False)

@@ -62,3 +62,36 @@ Feature: CRASH: a kill costs only what was in flight
       When "A" and "B" are written under load, with kills at random moments
       Then "A" holds its conversation
       And "B" holds its conversation
+
+  @CRASH-4 @must @since.1.1 @needs.watched_writes @needs.durable @needs.open @needs.history|model
+  Rule: A kill at any write leaves each session as before the operation or as after it
+    An operation is many writes, and a save that empties a file or clears a table first has a moment with nothing in
+    it. What was being added or undone may be there in part, and a delete that was cut off can be made again.
+    Source: https://github.com/HKUDS/nanobot/pull/3312
+
+    Background:
+      Given a session "A" with 5 turns
+      And a session "B" with 1 turn
+
+    Scenario Outline: Every crash point of <operation>
+      Then a kill at any write does no harm when <action>
+
+      Examples:
+        | operation     | action                    |
+        | a new session | a session "C" with 1 turn |
+        | a turn        | "A" takes a turn          |
+        | a compaction  | "A" is compacted          |
+        | a reset       | "A" is reset              |
+        | a fork        | "A" is forked as "C"      |
+        | a delete      | "A" is deleted            |
+        | a rewind      | "A" is rewound by 2 turns |
+
+    Scenario: Every crash point of a rename
+      Given "A" is renamed
+      Then a kill at any write does no harm when "A" is renamed
+
+    Scenario: Every crash point of an import
+      Given "A" is exported in every format
+      And the store is replaced by an empty one
+      And a session "D" with 1 turn
+      Then a kill at any write does no harm when the export of "A" is imported as "C"

@@ -18,7 +18,7 @@ FIRST_AREAS = (
     *("CREATE", "LIST", "EXPORT", "BACKEND", "ROTATE", "INTERNAL", "HISTORY"),
     *("RESET", "DELETE", "FORK", "CRASH", "RACE", "IDS"),
 )
-AREAS = (*FIRST_AREAS, "POISON", "CANCEL", "REWIND", "APPROVE", "ATTACH", "STATE", "OWNER")
+AREAS = (*FIRST_AREAS, "POISON", "CANCEL", "REWIND", "APPROVE", "ATTACH", "STATE", "OWNER", "DISK", "UPGRADE")
 ID = re.compile(r"[A-Z][A-Z0-9_]*(-[A-Z0-9_]+)*-\d+")
 
 Level = Literal["MUST", "SHOULD"]

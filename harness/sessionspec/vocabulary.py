@@ -7,9 +7,9 @@ import pkgutil
 import re
 import typing
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
-from typing import Any, TypeVar
+from typing import Any, NewType, TypeVar
 
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
@@ -20,6 +20,9 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # A `{parameter}`, or the optional plural `(s)`.
 PARAMETER = re.compile(r"\{(\w+)\}|\(s\)")
+
+Sentence = NewType("Sentence", str)
+"""A parameter that is a whole action, for a step that makes it again and again."""
 
 
 class Role(Enum):
@@ -37,6 +40,8 @@ class Reach(IntEnum):
     SESSIONS = 0
     PROCESSES = 1
     STORE = 2
+    WRITES = 3
+    """It puts the store back again and again, to try each write of an action."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,8 @@ class Step:
         return typing.get_args(self.types.get(parameter))
 
     def regex(self, parameter: str) -> str:
-        return "|".join(self.choices(parameter)) or (r"\d+" if self.types.get(parameter) is int else '[^"]*')
+        by_type: dict[object, str] = {int: r"\d+", Sentence: ".+"}
+        return "|".join(self.choices(parameter)) or by_type.get(self.types.get(parameter), '[^"]*')
 
     @functools.cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -68,7 +74,7 @@ class Step:
         arguments = {name: self._convert(world, name, word) for name, word in words.items()}
         if any(isinstance(value, Session) and value.refused for value in arguments.values()):
             return
-        world.spoils_store |= self.reach is Reach.STORE
+        world.spoils_store |= self.reach >= Reach.STORE
         if self.role is Role.ACTION:
             world.notes.claims, world.notes.watchers = [], {}
 
@@ -119,8 +125,17 @@ def match(sentence: str) -> tuple[Step, dict[str, str]] | None:
     for text in (sentence, sentence.removesuffix(".")):
         for step in steps():
             if found := step.pattern.fullmatch(text):
-                return step, found.groupdict()
+                return _with_inner_action(step, found.groupdict())
     return None
+
+
+def _with_inner_action(step: Step, words: dict[str, str]) -> tuple[Step, dict[str, str]] | None:
+    """A step needs whatever the action in it does, and is no step if that is no action on sessions."""
+    for inner in (match(word) for name, word in words.items() if step.types.get(name) is Sentence):
+        if not inner or inner[0].role is not Role.ACTION or inner[0].reach >= Reach.STORE:
+            return None
+        step = replace(step, needs=step.needs + inner[0].needs)
+    return step, words
 
 
 def lookup(sentence: str) -> tuple[Step, dict[str, str]]:

@@ -6,13 +6,17 @@ from typing import Literal
 
 from sessionspec.actions.processes import kill
 from sessionspec.actions.reading import read_despite_errors
-from sessionspec.checks.damage import stored_markers
+from sessionspec.checks.damage import stored_files, stored_markers
+from sessionspec.driver.operations import ERROR, ask, open_anyhow
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
 from sessionspec.errors import AdapterError, NotExercised, Unsupported
+from sessionspec.ledger.records import markers_of
+from sessionspec.model import texts
 from sessionspec.vocabulary import Reach, action
 
 Part = Literal["first", "last"]
+Loss = Literal["half of its first record", "half of its last record", "all that its file holds"]
 
 
 @action('the {part} record of "{session}" is torn', "durable files|damage", Reach.STORE)
@@ -39,6 +43,53 @@ def read_damaged(world: World, session: Session) -> None:
     """Each read may fail. The process then shuts down."""
     read_despite_errors(world, session.id)
     world.instance.stop()
+
+
+@action('"{session}" loses {loss}', "durable", Reach.STORE)
+def lose(world: World, session: Session, loss: Loss) -> None:
+    """After a clean shutdown. Where the adapter names no files, those are taken that hold this session alone."""
+    world.settle()
+    if world.can("damage") and not world.can("files"):
+        if loss == "all that its file holds":
+            raise Unsupported("files")
+        tear(world, "first" if loss == "half of its first record" else "last", session)
+        return
+    named = files_of(world, session) if world.can("files") else None
+    world.instance.stop()
+    paths = [path for path in named or _own_files(world, session) if path.exists()]
+    if not paths:
+        raise Unsupported("a file of its own for each session")
+    for path in paths:
+        lines = path.read_bytes().splitlines(keepends=True) or [b""]
+        if loss == "half of its first record":
+            _tear_file(path, "first")
+        else:
+            kept = [] if loss == "all that its file holds" else [*lines[:-1], lines[-1][: len(lines[-1]) // 2]]
+            path.write_bytes(b"".join(kept))
+    # A repair may drop the torn record, and the rest of the turn that it belongs to.
+    torn = session.turns[-1:] if loss == "half of its last record" else session.turns[:1]
+    world.notes.surviving = stored_markers(world, session) & (session.markers - markers_of(torn))
+
+
+@action('a turn is tried in the damaged "{session}"', "open", Reach.STORE)
+def continue_damaged(world: World, session: Session) -> None:
+    """By each of its addresses. That may fail. The process then shuts down."""
+    for address in session.addresses:
+        if handle := open_anyhow(world, ERROR, **address):
+            ask(world, "turn", handle=handle, text=texts.prompt().text)
+    world.settle()
+    world.instance.stop()
+
+
+def _own_files(world: World, session: Session) -> list[Path]:
+    """Text files with each of its prompts and nothing of another session, of which there has to be one."""
+    others = markers_of(turn for each in world.sessions.values() if each is not session for turn in each.turns)
+    return [
+        path
+        for path, text in stored_files(world).items()
+        if others and "\0" not in text and path.suffix != ".log"
+        if all(turn.marker in text for turn in session.turns) and not any(marker in text for marker in others)
+    ]
 
 
 def files_of(world: World, session: Session) -> list[Path]:

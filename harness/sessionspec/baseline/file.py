@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, field_validator
 
 from sessionspec.documents import Table, known_names, read_toml
-from sessionspec.protocol.declaration import CAPABILITIES, TRAITS
+from sessionspec.protocol.declaration import CAPABILITIES, CIRCUMSTANCES, TRAITS
 from sessionspec.reports.model import Check, Judged, TargetRecord, scenario_of
 from sessionspec.text import did_you_mean
 
@@ -67,7 +67,9 @@ class Known(Table):
 class Baseline(Table):
     format: Literal[1] = 1
     target: str | None = None
-    capabilities: Annotated[list[str], AfterValidator(partial(known_names, "capability", CAPABILITIES))] = []
+    capabilities: Annotated[
+        list[str], AfterValidator(partial(known_names, "capability", (*CAPABILITIES, *CIRCUMSTANCES)))
+    ] = []
     traits: Annotated[dict[str, Any], AfterValidator(partial(known_names, "trait", TRAITS))] | None = None
     known: dict[str, Known] = {}
 
@@ -83,7 +85,8 @@ class Baseline(Table):
         """The changes in what the adapter declares that stop or weaken checks."""
         advice = f"which silences checks. If that is meant, {_UPDATE}"
         for name in sorted(set(self.capabilities) - set(target.capabilities)):
-            yield f"capabilities: the adapter no longer declares '{name}', {advice}"
+            who = "this run no longer has" if name in CIRCUMSTANCES else "the adapter no longer declares"
+            yield f"capabilities: {who} '{name}', {advice}"
         for name, was in ((name, self.traits.get(name)) for name in TRAITS if self.traits is not None):
             if _silences(name, was, now := target.traits.get(name)):
                 yield f"traits.{name}: it was {was or 'not set'} and is now {now or 'not set'}, {advice}"

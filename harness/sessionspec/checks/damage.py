@@ -1,5 +1,7 @@
 """Judges a damaged session by lost content, not by changed bytes."""
 
+from pathlib import Path
+
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
 from sessionspec.errors import Lost, NotExercised
@@ -9,14 +11,17 @@ from sessionspec.vocabulary import check
 
 
 def stored_markers(world: World, session: Session) -> set[str]:
-    if not world.can("files"):
+    if world.can("salvage") and not world.can("files"):
         return set(markers.find(world.call("salvage", id=session.id)["data"]).direct)
-    sandbox = world.instance.sandbox
-    files = (path for folder in (sandbox.store, sandbox.home) for path in folder.rglob("*") if path.is_file())
-    return {marker for path in files for marker in markers.find(path.read_text("latin-1")).direct}
+    return {marker for text in stored_files(world).values() for marker in markers.find(text).direct}
 
 
-@check('what survived the damage to "{session}" is still stored', "files|salvage")
+def stored_files(world: World) -> dict[Path, str]:
+    files = (path for folder in world.instance.sandbox.disk for path in folder.rglob("*") if path.is_file())
+    return {path: path.read_text("latin-1") for path in files}
+
+
+@check('what survived the damage to "{session}" is still stored', "durable")
 def survivors_stay(world: World, session: Session) -> None:
     """Anywhere in the store: a backup counts."""
     if not world.notes.surviving:
@@ -26,7 +31,5 @@ def survivors_stay(world: World, session: Session) -> None:
         before, after = (
             [label(world.ledger, marker) for marker in sorted(each)] for each in (world.notes.surviving, left)
         )
-        complaint = (
-            f"reading the damaged {session.name} destroyed {len(before) - len(after)} of its {len(before)} texts"
-        )
+        complaint = f"using the damaged {session.name} destroyed {len(before) - len(after)} of its {len(before)} texts"
         raise Lost(complaint, before, after)

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 import typer
 
 from sessionspec.cli.learning import explain, steps, targets, titles
+from sessionspec.cli.releases import bisect, upgrade
 from sessionspec.cli.reporting import compare, merge
 from sessionspec.cli.running import baseline, install, run, selftest
 from sessionspec.cli.starting import doctor, init
@@ -22,7 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (init, doctor, run, install, baseline, selftest, compare, merge, targets, explain, steps, titles):
+_RUNNING = (init, doctor, run, upgrade, bisect, install, baseline, selftest)
+for _command in (*_RUNNING, compare, merge, targets, explain, steps, titles):
     app.command(hidden=_command is titles)(_command)
 
 

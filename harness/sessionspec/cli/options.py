@@ -20,7 +20,13 @@ TargetName = Annotated[
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the reports go.")]
 Cases = Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A folder of your own cases. Repeatable.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="For generated sequences and the load.")]
+Only = Annotated[list[str] | None, typer.Option(metavar="AREA_OR_ID[,...]", help="Only these requirements.")]
+CheckText = Annotated[str, typer.Option(metavar="TEXT", help="Only the checks whose name has this text.")]
+Strict = Annotated[bool, typer.Option("--strict", help="A SHOULD counts like a MUST.")]
+Budget = Annotated[
+    str | None, typer.Option(metavar="DURATION", help="Time for generated sequences, and again for more crash points.")
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="For generated sequences, the load, and which writes are tried.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, max=64, help="Default: the cores, up to 4.")]
 
 

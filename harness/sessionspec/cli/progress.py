@@ -26,6 +26,14 @@ class StatusLine(AbstractContextManager["StatusLine"]):
         filled = BAR * done // max(total, 1)
         self.say(f"[{'#' * filled:-<{BAR}}] {done}/{total}  {text}")
 
+    def tell(self, text: str) -> None:
+        """A line that stays."""
+        self._erase()
+        print(text, flush=True)
+
     def __exit__(self, *_: object) -> None:
+        self._erase()
+
+    def _erase(self) -> None:
         if self._on_terminal:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)

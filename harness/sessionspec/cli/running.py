@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sessionspec.cli import options
-from sessionspec.cli.options import DEFAULT_OUT, Cases, Jobs, Out, Seed, TargetName
+from sessionspec.cli.options import DEFAULT_OUT, Budget, Cases, CheckText, Jobs, Only, Out, Seed, Strict, TargetName
 from sessionspec.cli.progress import StatusLine
 from sessionspec.errors import SetupError
 from sessionspec.reports import terminal
@@ -21,18 +21,18 @@ def run(
     context: typer.Context,
     target: TargetName = None,
     out: Out = DEFAULT_OUT,
-    only: Annotated[list[str] | None, typer.Option(metavar="AREA_OR_ID[,...]", help="Only these requirements.")] = None,
+    only: Only = None,
     engine: Annotated[list[str] | None, typer.Option(metavar="NAME[,...]", help="behave, robot or hypothesis.")] = None,
-    check: Annotated[str, typer.Option(metavar="TEXT", help="Only the checks whose name has this text.")] = "",
+    check: CheckText = "",
     seed: Seed = 0,
     jobs: Jobs = None,
     quick: Annotated[bool, typer.Option("--quick", help="Only the scenarios that start no further process.")] = False,
-    strict: Annotated[bool, typer.Option("--strict", help="A SHOULD counts like a MUST.")] = False,
+    strict: Strict = False,
     baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="In place of the target's own.")] = None,
     no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Treat no failure as known.")] = False,
     cases: Cases = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="One part of the run, for `merge`.")] = None,
-    budget: Annotated[str | None, typer.Option(metavar="DURATION", help="Time for generated sequences.")] = None,
+    budget: Budget = None,
     maxfail: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop at N new failures.")] = None,
     exitfirst: Annotated[bool, typer.Option("-x", "--exitfirst", help="The same as --maxfail 1.")] = False,
     lenient: Annotated[bool, typer.Option("--lenient", hidden=True)] = False,  # for the pytest plugin
@@ -64,10 +64,10 @@ def run(
         maxfail=1 if exitfirst else maxfail,
         lenient=lenient,
     )
-    raise typer.Exit(_execute(options.find_target(context, target, fault, variant), settings, out).exit_status)
+    raise typer.Exit(execute(options.find_target(context, target, fault, variant), settings, out).exit_status)
 
 
-def _execute(target: Target, settings: Settings, out: Path) -> Report:
+def execute(target: Target, settings: Settings, out: Path) -> Report:
     from sessionspec.runner.run import run as run_target
 
     with StatusLine() as status:
@@ -113,7 +113,7 @@ def baseline(
         raise SetupError(f"{found.label} has no baseline of its own. Name one with --baseline FILE.")
     owner = read_baseline(path).target if path.exists() else None  # a mistake in it should not wait for the run's end
     settings = Settings(cases=tuple(cases or ()), seed=seed, jobs=jobs or default_jobs(), no_baseline=True)
-    report = read_report(source) if source else _execute(found, settings, out)
+    report = read_report(source) if source else execute(found, settings, out)
     # With --baseline alone no target is named, so there is only the name in the file to go by.
     is_foreign = (target or context.obj or not file) and not _is_of(found, report)
     if source and (is_foreign or owner not in (None, report.target.name)):
@@ -131,7 +131,9 @@ def _is_of(target: Target, report: Report) -> bool:
 def selftest(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Faults or variants to run.")] = None,
     variants: Annotated[bool, typer.Option(help="Also run the whole suite on each conforming variant.")] = True,
-    seeds: Annotated[int, typer.Option(metavar="N", min=1, help="How many seeds the machines get on a variant.")] = 5,
+    seeds: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Seeds for machines and for the choice of writes.")
+    ] = 5,
     jobs: Jobs = None,
 ) -> None:
     """Prove the suite on the reference: every fault is caught, and no conforming variant is accused."""

@@ -5,14 +5,15 @@ import contextlib
 import functools
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sessionspec.driver.instance import MAIN, Instance
 from sessionspec.driver.resources import Resources, scratch_space
 from sessionspec.errors import AdapterError, CallFailed, Stalled, Violation
 from sessionspec.model import texts
 from sessionspec.process.namespace import enter_loopback_only
-from sessionspec.protocol.declaration import Declaration
+from sessionspec.process.writes import why_unwatchable
+from sessionspec.protocol.declaration import EARLIER_RELEASE, WATCHED_WRITES, Declaration
 from sessionspec.protocol.paging import list_all
 from sessionspec.protocol.patience import Patience
 from sessionspec.target.install import install
@@ -34,9 +35,22 @@ class Profile:
     """Then checks share more of their processes, and machines generate less."""
     turn_seconds: float = 0.0
     probe_seconds: float = 0.0
+    earlier: "Profile | None" = None
+    """That of the release to upgrade from."""
 
 
 def probe(resources: Resources, target: Target) -> Profile:
+    profile = _probe(resources, target)
+    try:
+        earlier = _probe(resources, target.earlier) if target.earlier else None
+    except AdapterError as error:
+        raise AdapterError(f"the earlier release: {error}") from None
+    given = {WATCHED_WRITES: not why_unwatchable(), EARLIER_RELEASE: earlier}
+    declaration = replace(profile.declaration, circumstances=frozenset(filter(given.get, given)))
+    return replace(profile, declaration=declaration, earlier=earlier)
+
+
+def _probe(resources: Resources, target: Target) -> Profile:
     """Starts the adapter, takes two turns, lists, and stops it. If that cannot be done, no check can."""
     with contextlib.closing(Instance(resources, target)) as instance:
         try:
@@ -71,6 +85,10 @@ class Driver:
         self.profile = profile or probe(resources, target)
         self.patience = Patience()
         self._shared: Instance | None = None
+        self.store_is_on_disk: bool | None = None
+        """Whether putting the scratch folders back puts the sessions back, once that has been tried."""
+        self.sweep_seconds = 0.0
+        """The running check's share of `--budget`, for trying more writes than it would by default."""
         self.fatal: str | None = None
         """Why no further check can be made."""
 

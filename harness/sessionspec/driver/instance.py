@@ -32,6 +32,8 @@ class Instance:
         """What the adapter last answered to `initialize`."""
         self.known_ids: set[str] = set()
         """Ids that some check on this store accounts for. Any other id in the list is a stray."""
+        self.is_watched = False
+        """Whether the processes that start from now on have their writes watched."""
         self.has_failed = False
         self.is_upset = False
         """Whether its last failure may concern the whole store or process, and not only one scenario's sessions."""
@@ -65,6 +67,13 @@ class Instance:
         for process in self._remove(names, "kill"):
             process.kill()
 
+    def switch(self, target: Target, turns_carry_tools: bool) -> None:
+        """Shuts down, and has another release take over the same folders."""
+        self.stop()
+        self.deadlines, self.script.turns_carry_tools = target.file.deadlines, turns_carry_tools
+        self.sandbox = Sandbox(target, self.sandbox.root, self.sandbox.model, self.sandbox.run)
+        self.sandbox.lay_out()
+
     def close(self) -> None:
         for process in self.processes:
             process.kill()
@@ -72,7 +81,7 @@ class Instance:
         shutil.rmtree(self.sandbox.root, ignore_errors=True)
 
     def _launch(self, name: str) -> Connection:
-        child = self._resources.launcher.start(self.sandbox)
+        child = self._resources.launcher.start(self.sandbox, watched=self.is_watched)
         process = Connection(
             child, f"process {next(self._numbers)}", self.deadlines, self._resources.clock, self.patience
         )

@@ -1,7 +1,6 @@
 """Makes an operation of the table: sends its call, judges how that ended, and records it in the ledger."""
 
 import time
-import weakref
 from dataclasses import replace
 from typing import Any
 
@@ -49,8 +48,7 @@ class Pending:
     def __init__(self, world: World, operation: Operation, handle: Handle | None = None, **params: Any) -> None:
         self.world, self.operation, self.row = world, operation, OPERATIONS[operation.name]
         if operation.draft:
-            owner = weakref.proxy(world)  # a cycle would keep a finished world's calls in memory for long
-            world.sessions[operation.session] = Session(lambda: owner.ledger[operation.session])
+            world.add_session(operation.session)
         self.session = world.sessions[operation.session]
         if self.row.address == "handle":
             params["handle"] = handle = handle or world.handle(self.session, current=True)

@@ -102,6 +102,12 @@ def require_accepted(world: World, requests: Iterable[Request], what: str) -> No
             raise Poisoned(complaint, [], describe(world.ledger, request.messages))
 
 
+def with_answers(world: World, turn: Turn) -> Turn:
+    """For a turn whose call ended in a way that nobody waited for."""
+    asked = [each for each in world.trace.requests() if not each.side and turn.marker in each.prompt]
+    return replace(turn, answers=tuple(_answers(turn, asked)))
+
+
 def _answers(turn: Turn, requests: list[Request]) -> Iterator[Part]:
     """What the model said. The attachments of the prompt and the results of calls are as it was first sent them."""
     asking = (

@@ -3,8 +3,9 @@
 import contextlib
 import threading
 import uuid
+import weakref
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sessionspec.driver.driver import Driver
@@ -49,6 +50,8 @@ class Notes:
     boilerplate: set[str] | None = None
     surviving: set[str] = field(default_factory=set)
     compaction_proven: bool = False
+    writes: tuple[int, int] | None = None
+    """How many writes have been tried, and how many there are."""
 
 
 class World:
@@ -95,6 +98,19 @@ class World:
     def observe(self, what: str, session: Session, **seen: Any) -> None:
         """Records something that is no call, such as a backend id that has arrived."""
         self.record(Operation(what, session.name), Outcome(**seen))
+
+    def add_session(self, name: str) -> None:
+        owner = weakref.proxy(self)  # a cycle would keep a finished world's calls in memory for long
+        self.sessions[name] = Session(lambda: owner.ledger[name])
+
+    def assume(self, ledger: Ledger) -> None:
+        """Takes the store to be in that state, after it was put back or left in doubt."""
+        self.ledger, self.notes.claims, self.notes.watchers = ledger, [], {}
+        self.sessions = {name: session for name, session in self.sessions.items() if name in ledger}
+        for name in ledger:
+            if name not in self.sessions:
+                self.add_session(name)
+            self.sessions[name].requests = []
 
     def exists(self, session: Session) -> bool:
         """Whether the implementation is bound to have the session stored."""
@@ -167,6 +183,16 @@ class World:
         self.instance.script.kept = kept  # the provider is still the same
         for session in self.sessions.values():
             self.observe("discard", session)
+
+    def switch(self, *, to_earlier: bool) -> None:
+        """Changes between the release under test and the earlier one."""
+        target, profile = self.driver.target, self.driver.profile
+        if to_earlier:
+            assert target.earlier and profile.earlier
+            target, profile = target.earlier, profile.earlier
+        self.instance.switch(target, profile.turns_carry_tools)
+        self.declared = replace(profile.declaration, circumstances=self.declared.circumstances)
+        self.traits, self.waits = self.declared.traits, Waits(self.instance, profile)
 
     def close(self, *, sound: bool) -> None:
         """A store that is not `sound` is never used again."""

@@ -18,7 +18,9 @@ from sessionspec.errors import (
 )
 from sessionspec.ledger.comparison import describe
 from sessionspec.model.texts import FILLER
+from sessionspec.process.writes import why_unwatchable
 from sessionspec.protocol.connection import Call
+from sessionspec.protocol.declaration import WATCHED_WRITES
 from sessionspec.protocol.patience import TIMES_IN_FULL
 from sessionspec.reports.model import CallRecord, Evidence, Outcome, RequestRecord
 from sessionspec.text import printable
@@ -37,7 +39,8 @@ def attempt(world: World, work: Callable[[], object]) -> Outcome:
         outcome = outcome_of(world, error)
         world.driver.review(error)
         return outcome if outcome.verdict == "error" or not world.driver.fatal else CALLED_OFF
-    return Outcome(verdict="pass")
+    writes, world.notes.writes = world.notes.writes, None
+    return Outcome(verdict="pass", message="tried {} of {} writes".format(*writes) if writes else "", writes=writes)
 
 
 def outcome_of(world: World, error: BaseException) -> Outcome:
@@ -60,7 +63,8 @@ def outcome_of(world: World, error: BaseException) -> Outcome:
 
 def lacking(needs: list[str]) -> Outcome:
     words = ", ".join(need.replace("|", " or ") for need in needs)
-    return Outcome(verdict="unsupported", message=f"needs {words}", lacks=needs)
+    reason = f" ({why_unwatchable()})" if WATCHED_WRITES in needs else ""
+    return Outcome(verdict="unsupported", message=f"needs {words}{reason}", lacks=needs)
 
 
 def leaves_store_sound(world: World, outcome: Outcome) -> bool:

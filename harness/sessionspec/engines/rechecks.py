@@ -99,7 +99,7 @@ class Batch:
         """Yields each scenario whose failure may be another's doing. Its verdict is the one that it gets alone."""
         waiting: dict[Item, World] = {}
         for item in batch:
-            world = World(self.driver, own_store=item.reach is Reach.STORE, seed=self.seed)
+            world = World(self.driver, own_store=item.reach >= Reach.STORE, seed=self.seed)
             after_a_failure = world.instance.has_failed
             outcome = self._attempt(item, world, partial(self._play, item, world, round))
             sound = leaves_store_sound(world, outcome)

@@ -22,6 +22,7 @@ GRACE = 2.0
 
 Poll = Callable[[], int | None]
 Spawn = Callable[[Sequence[int]], tuple[int, Poll]]
+Start = Callable[[Sequence[str], Path, dict[str, str]], Spawn]
 
 
 class Child:

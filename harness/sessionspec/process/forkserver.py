@@ -11,18 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from sessionspec.errors import AdapterError
-from sessionspec.process.child import Poll, Spawn
+from sessionspec.process.child import Poll, Spawn, Start, execute
 from sessionspec.text import printable
 
 
 class ForkServer:
-    def __init__(self, spawn: Spawn, cwd: Path, env: dict[str, str], deadline: float) -> None:
+    def __init__(
+        self, command: Sequence[str], cwd: Path, env: dict[str, str], deadline: float, start: Start = execute
+    ) -> None:
         self._control, theirs = socket.socketpair()
         self._control.settimeout(deadline)
         self._answers = self._control.makefile("rb")
         self._lock, self._env = threading.Lock(), env
         with theirs, tempfile.TemporaryFile(dir=cwd) as log:
-            self._pid, self._poll = spawn((theirs.fileno(), log.fileno(), log.fileno()))
+            self._pid, self._poll = start(command, cwd, env)((theirs.fileno(), log.fileno(), log.fileno()))
             theirs.close()
             try:
                 self._answer()

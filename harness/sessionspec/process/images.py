@@ -56,10 +56,10 @@ class Imager:
             if stat.S_ISDIR(entry.mode) and not (path in image and stat.S_ISDIR(image[path].mode)):
                 shutil.rmtree(path)
             elif not stat.S_ISDIR(entry.mode) and image.get(path) != entry:
-                os.unlink(path)
+                Path(path).unlink()
         for path, entry in image.items():
             if stat.S_ISDIR(entry.mode):
-                os.makedirs(path, stat.S_IMODE(entry.mode), exist_ok=True)
+                Path(path).mkdir(stat.S_IMODE(entry.mode), exist_ok=True)
             elif present.get(path) != entry:
                 _make(path, entry)
         for path, entry in image.items():
@@ -89,7 +89,7 @@ def _walk(paths: Sequence[str]) -> Iterator[tuple[str, os.stat_result]]:
         if stat.S_IFMT(status.st_mode) in (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK):
             yield path, status
         if stat.S_ISDIR(status.st_mode):
-            yield from _walk([f"{path}/{name}" for name in os.listdir(path)])
+            yield from _walk([entry.path for entry in os.scandir(path)])
 
 
 def _essence(status: os.stat_result) -> Status:
@@ -98,15 +98,15 @@ def _essence(status: os.stat_result) -> Status:
 
 def _content(path: str, mode: int) -> Iterator[bytes]:
     if stat.S_ISLNK(mode):
-        yield os.readlink(os.fsencode(path))
+        yield bytes(Path(path).readlink())
     elif stat.S_ISREG(mode):
-        with open(path, "rb") as file:
+        with Path(path).open("rb") as file:
             yield from iter(lambda: file.read(BLOCK), b"")
 
 
 def _make(path: str, entry: Entry) -> None:
     if stat.S_ISLNK(entry.mode):
-        os.symlink(entry.blocks[0], path)
+        Path(path).symlink_to(os.fsdecode(entry.blocks[0]))
     else:
         Path(path).write_bytes(b"".join(entry.blocks))
-        os.chmod(path, stat.S_IMODE(entry.mode))
+        Path(path).chmod(stat.S_IMODE(entry.mode))

@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessionspec.process.child import Spawn
+from sessionspec.errors import Unsupported
+from sessionspec.process.child import Spawn, execute
 from sessionspec.process.seccomp import OPEN_FLAGS, Listener, Notification
 
 # Which argument is the descriptor that is written to.
@@ -65,8 +66,8 @@ class Watcher:
         self._errors: list[Exception] = []
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def watched(self, spawn: Spawn) -> Spawn:
-        return lambda streams: self._starter.submit(spawn, streams).result()
+    def execute(self, command: Sequence[str], cwd: Path, env: dict[str, str]) -> Spawn:
+        return lambda streams: self._starter.submit(execute(command, cwd, env), streams).result()
 
     @contextlib.contextmanager
     def handling(self, folders: Sequence[Path], handler: Handler) -> Iterator[None]:
@@ -101,6 +102,8 @@ class Watcher:
                         return handler(write)
             except (FileNotFoundError, ProcessLookupError):
                 pass  # the caller has died, or has named a descriptor that it does not have
+            except PermissionError:
+                self._errors.append(Unsupported("processes that can be read through /proc"))
             except Exception as error:
                 self._errors.append(error)
         return None
@@ -118,8 +121,8 @@ def why_unwatchable() -> str | None:
 def _write_of(notification: Notification) -> Write | None:
     thread, call, arguments = notification.thread, notification.call, notification.arguments
     if call in _BY_DESCRIPTOR:
-        target = os.readlink(f"/proc/{thread}/fd/{ctypes.c_int(arguments[_BY_DESCRIPTOR[call]]).value}")
-        return Write(call, Path(target), notification) if target.startswith("/") else None
+        target = Path(f"/proc/{thread}/fd/{ctypes.c_int(arguments[_BY_DESCRIPTOR[call]]).value}").readlink()
+        return Write(call, target, notification) if target.is_absolute() else None
     place, name = _BY_PATH[call], call if call == "creat" else call.removesuffix("2").removesuffix("at")
     folder = _AT_FDCWD if name == call else ctypes.c_int(arguments[place - 1]).value
     given = Path(os.fsdecode(_memory(thread, arguments[place], _PATH_MAX).partition(b"\0")[0]))
@@ -132,7 +135,7 @@ def _has_effect(notification: Notification, name: str, path: Path) -> bool:
     """Programs make folders that exist and remove files that do not, and count on the error that they get."""
     exists, call, arguments = os.path.lexists(path), notification.call, notification.arguments
     if name in ("mkdir", "link", "symlink"):
-        return not exists and os.path.isdir(path.parent)
+        return not exists and os.path.lexists(path.parent)
     if name not in ("open", "creat"):
         return exists or name == "rename"
     flags = arguments[OPEN_FLAGS[call]] if call in OPEN_FLAGS else os.O_CREAT | os.O_TRUNC
@@ -142,5 +145,5 @@ def _has_effect(notification: Notification, name: str, path: Path) -> bool:
 
 
 def _memory(thread: int, address: int, size: int) -> bytes:
-    with open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:
+    with Path(f"/proc/{thread}/mem").open("rb", buffering=0) as memory:
         return os.pread(memory.fileno(), size, address)

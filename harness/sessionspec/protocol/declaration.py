@@ -14,6 +14,8 @@ QUALITIES = (
     *("attachments", "owners"),
 )
 CAPABILITIES = (*(method for method in METHODS if method not in REQUIRED_METHODS), *QUALITIES)
+WATCHED_WRITES, EARLIER_RELEASE = CIRCUMSTANCES = ("watched_writes", "earlier_release")
+"""What no adapter declares: the machine can watch writes, and the run was given a release to upgrade from."""
 TRIGGERS = ("overflow", "usage")
 
 
@@ -43,8 +45,8 @@ class Traits:
 
 
 TRAITS = tuple(trait.name for trait in fields(Traits))
-# What a need may name: a capability, a trait that is set, or automatic compaction.
-NEEDS = (*CAPABILITIES, *TRAITS, "autocompact")
+# What a need may name: a capability, a circumstance, a trait that is set, or automatic compaction.
+NEEDS = (*CAPABILITIES, *CIRCUMSTANCES, *TRAITS, "autocompact")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Declaration:
     version: str
     capabilities: frozenset[str]
     traits: Traits
+    circumstances: frozenset[str] = frozenset()
 
     @classmethod
     def parse(cls, result: Json) -> "Declaration":
@@ -71,7 +74,7 @@ class Declaration:
 
     @cached_property
     def _offered(self) -> frozenset[str]:
-        offered = self.capabilities | {name for name in TRAITS if getattr(self.traits, name)}
+        offered = self.capabilities | self.circumstances | {name for name in TRAITS if getattr(self.traits, name)}
         can_be_provoked = offered >= {"model", "compaction"} and not set(TRIGGERS).isdisjoint(self.traits.triggers)
         return offered | {"autocompact"} if can_be_provoked else offered
 

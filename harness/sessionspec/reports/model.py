@@ -69,6 +69,8 @@ class Outcome(Value):
     kind: str = ""
     """Of the violation, where the verdict is `fail` or `known`."""
     lacks: list[str] = []
+    writes: tuple[int, int] | None = None
+    """Of a check that passed at write after write: how many it tried, and how many there are."""
     evidence: Evidence | None = None
 
 

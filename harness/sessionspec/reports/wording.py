@@ -43,6 +43,9 @@ def notes(report: Report) -> Iterator[str]:
         yield "Isolation is off: the target file asks for it, but this system allows no network namespace."
     if report.slow:
         yield "The target counts as slow, so it got fewer kills, new stores and generated sequences."
+    swept = [check.writes for each in report.requirements for check in each.checks if check.writes]
+    if (tried := sum(tried for tried, _ in swept)) < (found := sum(found for _, found in swept)):
+        yield f"Of {found} crash points and failing writes, {tried} were tried. --budget buys more."
     for each in report.having("pass", "known"):
         # After a failure, the scenario's later checks are not exercised either. That is no news.
         failed = {scenario_of(check.name) for check in each.checks if check.verdict == "known"}

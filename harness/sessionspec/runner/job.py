@@ -77,6 +77,7 @@ class Job:
 
 
 def _scenarios(driver: Driver, items: list[Item], task: Task, _: Results) -> Made:
+    driver.sweep_seconds = task.seconds or 0.0
     batch = Batch(driver, gherkin.play, task.settings.seed)
     batch.run(items, with_rechecks=not task.settings.quick)
     for (item, recheck), outcome in batch.outcomes.items():

@@ -72,7 +72,10 @@ class Judge:
     def _rerun(self, id: str) -> str:
         settings, target = self.settings, self.target.words
         options = ["--only", id, "--seed", str(settings.seed)]
-        options += ["--no-baseline"] if id in self.baseline.known or settings.no_baseline or settings.baseline else []
+        has_baseline = id in self.baseline.known or settings.no_baseline or settings.baseline
+        options += ["--no-baseline"] if has_baseline and self.target.command == "run" else []
         options += [word for folder in settings.cases for word in ("--cases", str(folder))]
         options += ["--budget", f"{settings.budget:g}s"] if settings.budget else []
-        return shlex.join(["sessionspec", "run", *([*options, *target] if target[0] == "--" else [*target, *options])])
+        return shlex.join(
+            ["sessionspec", self.target.command, *([*options, *target] if target[0] == "--" else [*target, *options])]
+        )

@@ -26,7 +26,7 @@ class Task:
     """Places in the catalogue, which every job has."""
     wanted: frozenset[str]
     seconds: float | None = None
-    """A machine's share of `--budget`."""
+    """The share of `--budget` of a machine, or of a scenario that tries write after write."""
     known: frozenset[str] = frozenset()
     """The requirements under which the baseline lists that machine."""
     until_failure: bool = False
@@ -75,7 +75,7 @@ def pack(items: Iterable[Item], profile: Profile) -> list[list[Item]]:
     groups = [[item for item in items if item.engine == "robot"], *([machine] for machine in machines)]
     for reach in sorted(Reach, reverse=True):
         scenarios = [item for item in items if item.engine == "behave" and item.reach is reach]
-        size = 1 if reach is Reach.STORE else BATCH_WHERE_SLOW if profile.is_slow else BATCH
+        size = 1 if reach >= Reach.STORE else BATCH_WHERE_SLOW if profile.is_slow else BATCH
         groups += [scenarios[start : start + size] for start in range(0, len(scenarios), size)]
     return list(filter(None, groups))
 

@@ -25,6 +25,9 @@ from sessionspec.spec import catalogue as catalogues
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
 from sessionspec.text import map_texts, printable
+from sessionspec.vocabulary import Reach
+
+INTERRUPTED = "the run was interrupted"
 
 Progress = Callable[[int, int, str], None]
 """Is told how many items have run, how many there are, and how they went."""
@@ -61,9 +64,13 @@ class Run:
             else:
                 runnable.append(item)
         tasks, size = [], sum(plan.machine_size(item) for item in runnable if item.engine == "hypothesis")
+        sweeps = sum(item.reach is Reach.WRITES for item in runnable)
         for group in plan.pack(runnable, profile):
             first, budget, chosen = group[0], self.settings.budget, tuple(places[item] for item in group)
             seconds = budget * plan.machine_size(first) / size if budget and first.engine == "hypothesis" else None
+            seconds = (
+                budget / sweeps if budget and first.engine == "behave" and first.reach is Reach.WRITES else seconds
+            )
             known = frozenset(id for id, entry in self.baseline.known.items() if first.name in entry.checks)
             tasks.append(plan.Task(self.target, profile, self.settings, chosen, self.wanted, seconds, known))
         return tasks[::-1] if self.settings.maxfail else tasks  # shortest first, to meet a failure early
@@ -103,7 +110,8 @@ class Run:
             traits = {name: value for name, value in vars(declared.traits).items() if value}
             traits |= {name: tool["name"] for name, tool in traits.items() if isinstance(tool, dict)}
             said = {"name": declared.name, "version": declared.version, "traits": traits}
-            record = map_texts(partial(printable, limit=100), said) | {"capabilities": sorted(declared.capabilities)}
+            capabilities = sorted(declared.capabilities | declared.circumstances)
+            record = map_texts(partial(printable, limit=100), said) | {"capabilities": capabilities}
         return TargetRecord.model_validate({**record, "label": self.target.label, "digest": self.target.digest})
 
 
@@ -129,7 +137,7 @@ def run(target: Target, settings: Settings, out: Path, progress: Progress = lamb
         except (SetupError, AdapterError, OSError) as error:
             current.results.fatal = str(error)
         except KeyboardInterrupt:
-            current.results.fatal = "the run was interrupted"
+            current.results.fatal = INTERRUPTED
         report = current.report(time.monotonic() - began, clock.seconds)
         output.write_reports(report)
     return report

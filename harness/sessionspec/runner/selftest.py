@@ -16,6 +16,7 @@ from sessionspec.runner.settings import Settings
 from sessionspec.spec import catalogue
 from sessionspec.target.resolve import REFERENCE, resolve, with_mutant
 from sessionspec.text import count, did_you_mean
+from sessionspec.vocabulary import Reach
 from sessionspec_reference.mutants import FAULTS, VARIANTS
 
 
@@ -28,17 +29,18 @@ class SelfTest:
         self._variants = [name for name in VARIANTS if name in names or (with_variants and not names)]
         self._seeds = seeds
         self._catalogue = catalogue.load()
+        self._swept = {item.requirements[0] for item in self._catalogue.items if item.reach is Reach.WRITES}
         self._reports: dict[str, list[Report]] = {}
 
     def run(self, size: int, progress: Callable[[int, int], None]) -> None:
         # A fault must fail a scenario, so that catching it never hangs on what a seed happens to generate.
-        runs = [
-            (
-                name,
-                self._run("fault", name, Settings(only=FAULTS[name].breaks + FAULTS[name].spares, engines=("behave",))),
-            )
-            for name in self._faults
-        ]
+        runs = []
+        for name, fault in ((name, FAULTS[name]) for name in self._faults):
+            runs.append((name, self._run("fault", name, Settings(fault.breaks + fault.spares, ("behave",)))))
+            # Which writes are tried is up to the seed, and no choice may miss a fault.
+            if swept := tuple(id for id in fault.breaks if id in self._swept):
+                more = (Settings(swept, ("behave",), seed=seed) for seed in range(1, self._seeds))
+                runs += [(name, self._run("fault", name, settings)) for settings in more]
         for name in self._variants:
             runs.append((name, self._run("variant", name, Settings())))
             more = (Settings(engines=("hypothesis",), seed=seed) for seed in range(1, self._seeds))
@@ -84,8 +86,10 @@ class SelfTest:
 
     def _cells(self) -> Iterator[tuple[str, str, str]]:
         for name in self._faults:
-            verdicts = {requirement.id: requirement.verdict for requirement in self._reports[name][0].requirements}
-            yield from ((name, id, verdicts[id]) for id in FAULTS[name].breaks)
+            for id in FAULTS[name].breaks:
+                reports = self._reports[name][: None if id in self._swept else 1]
+                verdicts = (each.verdict for report in reports for each in report.requirements if each.id == id)
+                yield name, id, next((verdict for verdict in verdicts if verdict != "fail"), "fail")
 
 
 def _tasks(run: Run, profile: Profile, isolated: bool) -> list[Task]:

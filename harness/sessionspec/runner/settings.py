@@ -28,7 +28,7 @@ class Settings:
     no_baseline: bool = False
     shard: tuple[int, int] | None = None
     budget: float | None = None
-    """Seconds for generated sequences, in all."""
+    """Seconds for generated sequences, in all, and as many again for trying more writes."""
     maxfail: int | None = None
     lenient: bool = False
     """`only` is a mere filter, as pytest's `-k` is: not all that it names has to run."""

@@ -4,7 +4,8 @@ import json
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveInt, model_validator
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
 
 from sessionspec.bridges.settings import Acp, Commands, Pattern
 from sessionspec.documents import Table
@@ -49,12 +50,30 @@ class Adapter(Table):
         return self
 
 
+class Companions(Table):
+    """Packages that only some releases need."""
+
+    releases: str
+    pip: list[str] = []
+    npm: list[str] = []
+
+    @field_validator("releases")
+    @classmethod
+    def _is_a_range(cls, releases: str) -> str:
+        try:
+            SpecifierSet(releases)
+        except InvalidSpecifier:
+            raise ValueError("it must be a range of versions, like '<2.3' or '>=1.4,<2'") from None
+        return releases
+
+
 class Install(Table):
     version: Annotated[str, _like(r"\w[\w.+!-]{0,99}", "'1.2.3'")]
     pip: list[str] = []
     pip_pins: list[str] = []
     npm: list[str] = []
     npm_overrides: dict[str, str] = {}
+    companions: list[Companions] = []
     node: Annotated[str, _like(r"\d{1,9}(\.\d{1,9})*", "'22' or '22.12'")] | None = None
 
 

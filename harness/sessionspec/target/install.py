@@ -10,19 +10,25 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from packaging.specifiers import SpecifierSet
+
 from sessionspec import paths
 from sessionspec.errors import SetupError
+from sessionspec.target import registry
+from sessionspec.target.node import npm_environment, require_node
 from sessionspec.target.placeholders import expand
 from sessionspec.target.resolve import Target
-from sessionspec.text import digest, printable, version_key
+from sessionspec.text import digest, printable
 
 Progress = Callable[[str], None]
 
 STAMP = ".installed"
-_GET_NODE = "Install it from nodejs.org or with your package manager, or set SESSIONSPEC_NODE to its path."
+MARGIN = timedelta(days=1)
+"""The packages of one release do not all reach the registry at the same moment."""
 
 
 def folder(target: Target) -> Path:
@@ -38,15 +44,12 @@ def is_installed(target: Target) -> bool:
     return all((stamp.parent / name).exists() for name in names)
 
 
-def find_node() -> str | None:
-    found = shutil.which(os.environ.get("SESSIONSPEC_NODE") or "node")
-    return found and str(Path(found).absolute())
-
-
 def install(target: Target, progress: Progress, *, force: bool = False) -> None:
     """Does nothing if the release is there and whole. An install that does not finish is removed."""
+    if target.earlier:
+        install(target.earlier, progress, force=force)
     if target.file.install and (target.file.install.node or target.file.install.npm):
-        _require_node(target.label, target.file.install.node or "0")
+        require_node(target.label, target.file.install.node or "0")
     if not target.file.install or (is_installed(target) and not force):
         return
     home = folder(target)
@@ -63,7 +66,8 @@ def install(target: Target, progress: Progress, *, force: bool = False) -> None:
         shutil.rmtree(home, ignore_errors=True)
         (home / "tmp").mkdir(parents=True)
         try:
-            for command in _commands(_recipe(target), home):
+            recipe = _recipe(target)
+            for command in _commands(recipe, home, _cutoff(target, progress) if "dated" in recipe else None):
                 _run(command, home, lock.fileno(), progress, target.label)
             shutil.rmtree(home / "tmp")
             kept = (path for path in home.rglob("*") if path.exists() and "__pycache__" not in path.parts)
@@ -76,9 +80,15 @@ def install(target: Target, progress: Progress, *, force: bool = False) -> None:
 def _recipe(target: Target) -> dict[str, Any]:
     assert target.file.install and target.version
     recipe: dict[str, Any] = target.file.install.model_dump(include={"pip", "npm", "npm_overrides"})
-    # Another release may not get along with these.
+    # Another release may not get along with the pins. It gets the dependencies of its own day.
     if target.version == target.file.install.version:
         recipe["pip"] += target.file.install.pip_pins
+    else:
+        recipe["dated"] = True
+    for companions in target.file.install.companions:
+        if (version := registry.parse(target.version)) and SpecifierSet(companions.releases).contains(version, True):
+            recipe["pip"] += companions.pip
+            recipe["npm"] += companions.npm
     python = sys.implementation.cache_tag if recipe["pip"] else None
     try:
         return {**expand(recipe, {"version": target.version, "here": str(target.here)}), "python": python}
@@ -86,23 +96,33 @@ def _recipe(target: Target) -> dict[str, Any]:
         raise SetupError(f"{target.label}: install: {error}") from None
 
 
-def _commands(recipe: dict[str, Any], home: Path) -> list[list[str]]:
-    commands = []
+def _cutoff(target: Target, progress: Progress) -> datetime | None:
+    with contextlib.suppress(SetupError):  # the installer has its own ways to a registry, and its own words
+        if date := registry.releases(target).get(str(target.version)):
+            return date + MARGIN
+    progress(f"the registry gives no date for {target.label}, so it gets today's dependencies")
+    return None
+
+
+def _commands(recipe: dict[str, Any], home: Path, cutoff: datetime | None) -> list[list[str]]:
+    commands, until = [], cutoff and cutoff.isoformat()
     if recipe["pip"]:
         commands.append([sys.executable, "-I", "-m", "venv", str(home)])
         # Without -I, pip leaves out whatever it finds on the user's PYTHONPATH, which no target gets.
-        commands.append([str(home / "bin/python"), "-I", "-m", "pip", "install", "--no-input", *recipe["pip"]])
+        pip = [str(home / "bin/python"), "-I", "-m", "pip", "install", "--no-input"]
+        commands += [[*pip, "pip>=26"], [*pip, f"--uploaded-prior-to={until}"]] if until else [pip]
+        commands[-1] += recipe["pip"]
     if recipe["npm"]:
         (home / "package.json").write_text(json.dumps({"private": True, "overrides": recipe["npm_overrides"]}))
         quiet = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=http"]
-        commands.append(["npm", "install", "--ignore-scripts", "--save-exact", *quiet, *recipe["npm"]])
+        dated = [f"--before={until}"] if until else []
+        commands.append(["npm", "install", "--ignore-scripts", "--save-exact", *quiet, *dated, *recipe["npm"]])
     return commands
 
 
 def _run(command: list[str], home: Path, lock: int, progress: Progress, label: str) -> None:
-    env = {**os.environ, "TMPDIR": str(home / "tmp")}  # a killed installer does not remove its own temporary folders
-    if command[0] == "npm":
-        env["PATH"] = f"{Path(find_node() or '').parent}{os.pathsep}{env.get('PATH', '')}"
+    env = npm_environment() if command[0] == "npm" else dict(os.environ)
+    env["TMPDIR"] = str(home / "tmp")  # a killed installer does not remove its own temporary folders
     if not shutil.which(command[0], path=env.get("PATH")):
         raise SetupError(f"installing {label} needs {command[0]}, which is not on the PATH")
     last: collections.deque[str] = collections.deque(maxlen=8)
@@ -129,15 +149,3 @@ def _run(command: list[str], home: Path, lock: int, progress: Progress, label: s
             raise
     if installer.returncode:
         raise SetupError("\n  ".join([f"could not install {label}:", *last]))
-
-
-def _require_node(label: str, minimum: str) -> None:
-    wanted = "Node.js" if minimum == "0" else f"Node.js {minimum} or later"
-    node = find_node()
-    if node is None:
-        named = os.environ.get("SESSIONSPEC_NODE")
-        where = f"at {named}, which SESSIONSPEC_NODE names" if named else "on the PATH"
-        raise SetupError(f"{label} needs {wanted}, and there is none {where}. {_GET_NODE}")
-    found = subprocess.run([node, "--version"], capture_output=True, errors="replace").stdout.strip().lstrip("v")
-    if version_key(found) < version_key(minimum):
-        raise SetupError(f"{label} needs {wanted}, but {node} is {found or 'of no known version'}. {_GET_NODE}")

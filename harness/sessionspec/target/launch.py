@@ -6,7 +6,6 @@ import platform
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,14 @@ from typing import Any
 from sessionspec import paths
 from sessionspec.bridges.settings import CALL_PLACEHOLDERS, misfit
 from sessionspec.errors import SetupError
-from sessionspec.process.child import RUN_VARIABLE, Child, Spawn, execute
+from sessionspec.process.child import RUN_VARIABLE, Child, execute
 from sessionspec.process.forkserver import ForkServer
 from sessionspec.process.writes import Watcher
 from sessionspec.protocol import schema
 from sessionspec.protocol.schema import Json
 from sessionspec.target import install
 from sessionspec.target.file import Adapter
+from sessionspec.target.node import find_node
 from sessionspec.target.placeholders import expand
 from sessionspec.target.resolve import Target
 
@@ -38,7 +38,7 @@ class Sandbox:
 
     def lay_out(self) -> None:
         for folder in (*self.disk, self.root / "tmp"):
-            folder.mkdir(parents=True)
+            folder.mkdir(parents=True, exist_ok=True)
         for name, content in self.expand(self.target.file.files).items():
             path = (self.home / name).resolve()
             if not path.is_relative_to(self.root.resolve()):
@@ -107,7 +107,7 @@ class Sandbox:
             "workspace": str(self.workspace),
             "here": str(target.here),
             "python": sys.executable,
-            "node": install.find_node() or "node",
+            "node": find_node() or "node",
             "platform": f"{sys.platform}-{ {'x86_64': 'x64', 'aarch64': 'arm64'}.get(machine, machine) }",
             "cache": str(self.run / "cache"),
         }
@@ -130,24 +130,20 @@ class Launcher:
 
     def start(self, sandbox: Sandbox, *, watched: bool = False) -> Child:
         """Only a `watched` process has its writes shown to the watcher, and only such a one is slowed by that."""
-        adapter = sandbox.adapter
-
-        def spawn(command: Sequence[str], cwd: Path, env: dict[str, str]) -> Spawn:
-            return self.watcher.watched(execute(command, cwd, env)) if watched else execute(command, cwd, env)
-
+        adapter, start = sandbox.adapter, self.watcher.execute if watched else execute
         if adapter.command:
             program, *arguments = sandbox.expand(adapter.command)
-            return Child(spawn([sandbox.find_program(program), *arguments], sandbox.target.here, sandbox.env))
+            return Child(start([sandbox.find_program(program), *arguments], sandbox.target.here, sandbox.env))
         command = _worker_command(sandbox)
         if not adapter.preload:
-            return Child(spawn(command, sandbox.workspace, sandbox.env))
+            return Child(start(command, sandbox.workspace, sandbox.env))
         server = self._servers.get((command, watched))
         if not server or not server.alive:
             # The server outlives every store, so it gets folders of its own.
             folder = Path(tempfile.mkdtemp("-preload", "", sandbox.run))
             (own := Sandbox(sandbox.target, folder, sandbox.model, sandbox.run)).lay_out()
-            preloading, deadline = spawn(command, own.workspace, own.env), sandbox.target.file.deadlines.start
-            server = self._servers[command, watched] = ForkServer(preloading, own.workspace, own.env, deadline)
+            deadline = sandbox.target.file.deadlines.start
+            server = self._servers[command, watched] = ForkServer(command, own.workspace, own.env, deadline, start)
         return Child(server.fork(sandbox.workspace, sandbox.env))
 
     def close(self) -> None:

@@ -28,6 +28,10 @@ class Target:
     version: str | None = None
     baseline: Path | None = None
     """Where its baseline is kept, whether or not there is one yet."""
+    earlier: "Target | None" = None
+    """The release to upgrade from."""
+    command: str = "run"
+    """The one that takes its `words`."""
 
     @property
     def cases(self) -> list[Path]:
@@ -37,7 +41,20 @@ class Target:
     def digest(self) -> str:
         """Tells targets apart by what they start, whatever path names them."""
         started = self.file.model_dump(include=_WHAT_IS_STARTED, exclude_defaults=True)
-        return digest(json.dumps([started, self.version], sort_keys=True, default=str))
+        earlier = [self.earlier.digest] if self.earlier else []
+        return digest(json.dumps([started, self.version, *earlier], sort_keys=True, default=str))
+
+    def at(self, version: str) -> "Target":
+        """Another release of it. A baseline describes the pinned release alone."""
+        name = self.label.removesuffix(f"@{self.version}")
+        if self.file.install is None:
+            raise SetupError(f"{name} has no [install] table, so it has no other releases")
+        if not re.fullmatch(r"\d[\w.+-]*", version):
+            raise SetupError(f"'{version}' is not a version. Name a release, as in {name}@{self.file.install.version}")
+        baseline = self.baseline if version == self.file.install.version else None
+        return replace(
+            self, label=f"{name}@{version}", words=(f"{name}@{version}",), version=version, baseline=baseline
+        )
 
     def with_options(self, **options: object) -> "Target":
         return replace(self, file=self.file.model_copy(update={"options": {**self.file.options, **options}}))
@@ -48,12 +65,15 @@ def shipped_names() -> list[str]:
 
 
 def resolve(name: str | None = None) -> Target:
-    """A target file, a shipped `NAME[@VERSION]`, or by default `./sessionspec.toml` and else the reference."""
+    """`FILE[@VERSION]`, a shipped `NAME[@VERSION]`, or by default `./sessionspec.toml` and else the reference."""
     if name is None:
         name = str(DEFAULT_FILE) if DEFAULT_FILE.exists() else REFERENCE
     shipped, _, version = name.partition("@")
     if shipped in shipped_names():
         return _shipped(shipped, version or None)
+    file_name, _, version = name.rpartition("@")
+    if file_name.endswith(".toml") and not Path(name).exists():
+        return resolve(file_name).at(version)
     path = Path(name) / DEFAULT_FILE if Path(name).is_dir() else Path(name)
     if path.exists() or path.suffix.lower() == ".toml" or "/" in name:
         file, here = read_toml(path, TargetFile), path.absolute().parent
@@ -78,7 +98,8 @@ def with_mutant(target: Target, kind: str, name: str) -> Target:
     if name not in known:
         raise SetupError(f"the reference has no {kind} '{name}'. {did_you_mean(name, known)}")
     words, label = (*target.words, f"--{kind}", name), f"{target.label} with {name}"
-    return replace(target.with_options(**{kind: name}), words=words, label=label)
+    mutant = replace(target.with_options(**{kind: name}), words=words, label=label)
+    return mutant if known[name].earlier is None else replace(mutant, earlier=mutant.with_options(earlier=True))
 
 
 def _shipped(name: str, version: str | None) -> Target:
@@ -88,9 +109,5 @@ def _shipped(name: str, version: str | None) -> Target:
         if version:
             raise SetupError(f"{name} comes with sessionspec and has no other releases")
         return Target(file, here, name, (name,))
-    version = version or file.install.version
-    if not re.fullmatch(r"\d[\w.+-]*", version):
-        raise SetupError(f"'{version}' is not a version. Name a release, as in {name}@{file.install.version}")
-    # A shipped baseline describes the pinned release alone.
-    baseline = here / "baseline.toml" if version == file.install.version else None
-    return Target(file, here, f"{name}@{version}", (f"{name}@{version}",), version, baseline)
+    pinned = Target(file, here, name, (name,), file.install.version, here / "baseline.toml")
+    return pinned.at(version or file.install.version)

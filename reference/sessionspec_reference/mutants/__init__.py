@@ -21,6 +21,7 @@ class MutableAdapter:
 
     def __new__(cls, store: Path, model: str, options: Json) -> Any:
         mutant = FAULTS[options["fault"]] if "fault" in options else VARIANTS.get(options.get("variant", ""), Mutant())
+        mutant = Mutant(mutant.earlier or ()) if options.get("earlier") else mutant
         kind: type[Adapter] = next((part for part in mutant.parts if issubclass(part, Adapter)), Adapter)
         adapter = kind(store, model, options, mutant.parts)
         adapter.capabilities = [name for name in adapter.capabilities if name not in mutant.without]

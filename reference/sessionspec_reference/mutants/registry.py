@@ -19,6 +19,8 @@ class Mutant:
     """Public reports of its mechanism, as `project#number`."""
     spares: tuple[str, ...] = ()
     """Requirements that it must still pass, because the blame lies elsewhere."""
+    earlier: tuple[type, ...] | None = None
+    """If it is a new release: the parts of the release that it is an upgrade from."""
 
 
 FAULTS: dict[str, Mutant] = {}
@@ -26,22 +28,29 @@ VARIANTS: dict[str, Mutant] = {}
 
 
 def fault(
-    breaks: str, seen_in: str = "", also: tuple[type, ...] = (), spares: str = "", **traits: Any
+    breaks: str,
+    seen_in: str = "",
+    also: tuple[type, ...] = (),
+    spares: str = "",
+    without: str = "",
+    earlier: tuple[type, ...] | None = None,
+    **traits: Any,
 ) -> Callable[[Part], Part]:
     """`also` are further parts that the fault replaces, and `traits` what it declares differently."""
 
     def register(part: Part) -> Part:
-        FAULTS[part.__name__] = Mutant(
-            (part, *also), traits, (), tuple(breaks.split()), tuple(seen_in.split()), tuple(spares.split())
-        )
+        lacks, ids, reports, spared = (tuple(words.split()) for words in (without, breaks, seen_in, spares))
+        FAULTS[part.__name__] = Mutant((part, *also), traits, lacks, ids, reports, spared, earlier)
         return part
 
     return register
 
 
-def variant(also: tuple[type, ...] = (), without: str = "", **traits: Any) -> Callable[[Part], Part]:
+def variant(
+    also: tuple[type, ...] = (), without: str = "", earlier: tuple[type, ...] | None = None, **traits: Any
+) -> Callable[[Part], Part]:
     def register(part: Part) -> Part:
-        VARIANTS[part.__name__] = Mutant((part, *also), traits, tuple(without.split()))
+        VARIANTS[part.__name__] = Mutant((part, *also), traits, tuple(without.split()), earlier=earlier)
         return part
 
     return register

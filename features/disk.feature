@@ -1,0 +1,106 @@
+@since.1.1 @needs.durable @needs.open @needs.history|model
+Feature: DISK: a full, failing or damaged disk costs no more than it must
+  From some write on, every write to the store fails: with ENOSPC, after half of an append, or with EIO. A read-only
+  store answers EROFS from the start. An error, an exit and a wait are all ways of not acknowledging.
+
+  Background:
+    Given a session "A" with 5 turns
+    And a session "B" with 1 turn
+
+  @DISK-1 @must @needs.watched_writes
+  Rule: What could not be stored is not acknowledged
+    The write error was logged and swallowed. The user talked on for hours, and none of it was there to resume.
+    Source: https://github.com/google-gemini/gemini-cli/issues/27277
+
+    Scenario Outline: The answer to <operation>, with <disk>
+      Then with <disk>, nothing unstored is acknowledged when <action>
+
+      Examples:
+        | operation     | disk                       | action                    |
+        | a new session | a disk that fills up       | a session "C" with 1 turn |
+        | a turn        | a disk that fills up       | "A" takes a turn          |
+        | a reset       | a disk that fills up       | "A" is reset              |
+        | a fork        | a disk that fills up       | "A" is forked as "C"      |
+        | a rename      | a disk that fills up       | "A" is renamed            |
+        | a delete      | a disk that fills up       | "A" is deleted            |
+        | a rewind      | a disk that fills up       | "A" is rewound by 2 turns |
+        | a turn        | a disk that starts failing | "A" takes a turn          |
+        | a turn        | a read-only store          | "A" takes a turn          |
+
+  @DISK-2 @must @needs.watched_writes
+  Rule: A failed write leaves what was stored before it whole
+    A file that is rewritten in place can still be emptied on a full disk, and then cannot be filled again.
+    Source: https://github.com/HKUDS/nanobot/pull/3312
+
+    Scenario Outline: The store after <operation>, with <disk>
+      Then with <disk>, what was stored stays whole when <action>
+
+      Examples:
+        | operation     | disk                       | action                    |
+        | a new session | a disk that fills up       | a session "C" with 1 turn |
+        | a turn        | a disk that fills up       | "A" takes a turn          |
+        | a compaction  | a disk that fills up       | "A" is compacted          |
+        | a reset       | a disk that fills up       | "A" is reset              |
+        | a rename      | a disk that fills up       | "A" is renamed            |
+        | a rewind      | a disk that fills up       | "A" is rewound by 2 turns |
+        | a turn        | a disk that starts failing | "A" takes a turn          |
+        | a turn        | a read-only store          | "A" takes a turn          |
+
+  @DISK-3 @must @needs.watched_writes
+  Rule: Once the disk is sound again, so is the session
+    After one failed write, recording was switched off for good, or went on straight after half a record. Opening the
+    session again or restarting may be needed, but no repair by hand.
+    Source: https://github.com/google-gemini/gemini-cli/issues/27277
+
+    Scenario Outline: Going on after <operation>, with <disk>
+      Then with <disk>, later turns are stored again when <action>
+
+      Examples:
+        | operation    | disk                       | action           |
+        | a turn       | a disk that fills up       | "A" takes a turn |
+        | a compaction | a disk that fills up       | "A" is compacted |
+        | a turn       | a disk that starts failing | "A" takes a turn |
+        | a turn       | a read-only store          | "A" takes a turn |
+
+  @DISK-4 @must
+  Rule: A damaged session takes no other with it
+    The list parsed every session, so one that could not be read hid them all.
+    Source: https://github.com/anomalyco/opencode/pull/8825
+    Source: https://github.com/HKUDS/Vibe-Trading/pull/762
+
+    Scenario Outline: Another session, when one loses <loss>
+      When "A" loses <loss>
+      And a session "C" with 1 turn
+      Then "B" holds its conversation
+      And "C" holds its conversation
+
+      Examples:
+        | loss                    |
+        | half of its last record |
+        | all that its file holds |
+
+    Scenario Outline: The list, when a session loses <loss>
+      When "A" loses <loss>
+      Then "B" is listed once
+
+      Examples:
+        | loss                     |
+        | half of its first record |
+        | half of its last record  |
+        | all that its file holds  |
+
+  @DISK-5 @must
+  Rule: A damaged session is never silently overwritten
+    A session that could not be read was taken for a new one, and the next turn replaced what someone could have
+    rescued. The turn may fail, and a backup anywhere in the store counts.
+    Source: https://github.com/HKUDS/nanobot/pull/3312
+
+    Scenario Outline: A turn in a session that has lost <loss>
+      When "A" loses <loss>
+      And a turn is tried in the damaged "A"
+      Then what survived the damage to "A" is still stored
+
+      Examples:
+        | loss                     |
+        | half of its first record |
+        | half of its last record  |

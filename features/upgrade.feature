@@ -1,0 +1,78 @@
+@since.1.1 @needs.earlier_release @needs.durable @needs.open @needs.history|model
+Feature: UPGRADE: a new release takes over what the old one stored
+  These need two releases: `sessionspec upgrade OLD NEW`.
+
+  Background:
+    Given the earlier release is in use
+
+  @UPGRADE-1 @must
+  Rule: Every session of the earlier release is listed, shown and continued
+    The new storage never read the old files, hid the rows that its own index lacked, or dropped a field on the way.
+    Source: https://github.com/apache/maka/issues/2260
+    Source: https://github.com/openai/openai-agents-python/issues/4729
+    Source: https://github.com/cline/cline/pull/11570
+
+    Scenario Outline: An upgrade with a session that <kind>
+      Given a session "A" with 5 turns
+      And <action>
+      When the implementation is upgraded
+      Then every session is whole and can be continued
+
+      Examples:
+        | kind          | action                             |
+        | is long       | "A" takes 25 turns                 |
+        | is compacted  | "A" is compacted                   |
+        | is forked     | "A" is forked as "B"               |
+        | is reset      | "A" is reset                       |
+        | is renamed    | "A" is renamed                     |
+        | is deleted    | "A" is deleted                     |
+        | is rewound    | "A" is rewound by 2 turns          |
+        | called a tool | "A" takes a turn that calls a tool |
+
+    Scenario: An upgrade with sessions of every kind, and a restart
+      Given a session of every kind that the implementation has
+      When the implementation is upgraded
+      Then every session is whole and can be continued
+      When the implementation restarts
+      Then every session is whole and can be continued
+
+  @UPGRADE-2 @must @needs.watched_writes
+  Rule: A kill at any write of the first start loses nothing
+    A migration runs once, on the only copy, at a moment when a slow start invites a kill.
+
+    Scenario: Every crash point of the first start
+      Given a session "A" with 2 turns
+      And a session "B" with 2 turns
+      When the implementation is upgraded
+      Then a kill at any write of the next start does no harm
+
+    Scenario: Every crash point of the first start, with sessions of every kind
+      Given a session of every kind that the implementation has
+      When the implementation is upgraded
+      Then a kill at any write of the next start does no harm
+
+  @UPGRADE-3 @must
+  Rule: Going back to the earlier release destroys nothing
+    People go back when an upgrade goes wrong. A release that takes an unknown format for a broken one, and starts
+    afresh, then loses what the upgrade had kept.
+
+    Scenario: Back, and forward again
+      Given a session "A" with 2 turns
+      When the implementation is upgraded
+      And every session takes a turn
+      And a session "B" with 2 turns
+      And the earlier release is tried on every session, and the upgrade is made again
+      Then every session is whole and can be continued
+
+  @UPGRADE-4 @should
+  Rule: The earlier release either has the whole session or refuses it
+    It showed the session as it had been before the upgrade, and the user went on from there. This is a SHOULD, since
+    only the earlier release can prevent it.
+
+    Scenario: Back, after turns in the new release
+      Given a session "A" with 2 turns
+      When the implementation is upgraded
+      And every session takes a turn
+      And a session "B" with 2 turns
+      And the earlier release is in use
+      Then every session is whole or is refused

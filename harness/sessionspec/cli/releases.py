@@ -1,0 +1,89 @@
+"""Commands that run several releases of a target: `upgrade` and `bisect`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sessionspec.cli import options
+from sessionspec.cli.options import DEFAULT_OUT, Budget, Cases, CheckText, Jobs, Only, Out, Seed, Strict
+from sessionspec.cli.progress import StatusLine
+from sessionspec.cli.running import execute
+from sessionspec.errors import SetupError
+from sessionspec.runner.settings import Settings, default_jobs
+from sessionspec.target.resolve import resolve
+
+
+def upgrade(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A target file or a shipped NAME, either with @VERSION.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The same, for the release that takes over its store.")],
+    out: Out = DEFAULT_OUT,
+    only: Only = None,
+    check: CheckText = "",
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    strict: Strict = False,
+    baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="The known failures of this pair.")] = None,
+    cases: Cases = None,
+    budget: Budget = None,
+) -> None:
+    """Have one release write sessions, and another take them over."""
+    from sessionspec.reports.output import discard_last_run
+
+    discard_last_run(out)
+    earlier, later = resolve(old), resolve(new)
+    # A store that two releases share is isolated if either asks for that.
+    file = later.file.model_copy(update={"isolate": later.file.isolate or earlier.file.isolate})
+    words, label = (*earlier.words, *later.words), f"{later.label} after {earlier.label}"
+    pair = replace(later, file=file, earlier=earlier, command="upgrade", words=words, label=label, baseline=None)
+    settings = Settings(
+        only=options.comma_separated(only) or ("UPGRADE",),
+        check=check,
+        cases=tuple(cases or ()),
+        seed=seed,
+        jobs=jobs or default_jobs(),
+        strict=strict,
+        baseline=baseline,
+        budget=options.parse_duration(budget) if budget else None,
+    )
+    raise typer.Exit(execute(pair, settings, out).exit_status)
+
+
+def bisect(
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="A shipped NAME, or a target file with [install].")],
+    good: Annotated[str, typer.Option(metavar="VERSION", help="A release that passes.")],
+    bad: Annotated[str, typer.Option(metavar="VERSION", help="An earlier or a later one that fails.")],
+    only: Annotated[list[str], typer.Option(metavar="ID[,...]", help="The requirement.")],
+    check: CheckText = "",
+    repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Runs of a release, where it may be a race.")] = 3,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    cases: Cases = None,
+) -> None:
+    """Find the release that broke or fixed a requirement."""
+    from packaging.version import Version
+
+    from sessionspec.runner import bisection, plan
+    from sessionspec.spec import catalogue
+
+    found, ids = resolve(target), options.comma_separated(only)
+    if not ids:
+        raise SetupError("--only: name the requirement to look for")
+    settings = Settings(ids, ("behave",), check, tuple(cases or ()), seed, jobs or default_jobs(), no_baseline=True)
+    plan.choose(
+        catalogue.load([*found.cases, *settings.cases], settings.engines), found, settings
+    )  # before any install
+    versions = bisection.releases_between(found, good, bad)
+    typer.echo(f"{len(versions)} releases, from {good} to {bad}")
+    with StatusLine() as status:
+        boundary = bisection.Bisection(bisection.trying(found, settings, status.say), repeats, status.tell).search(
+            versions
+        )
+    was_fixed = Version(good) > Version(bad)
+    suspects = [*boundary.skipped, boundary.bad] if not was_fixed else [*boundary.skipped[::-1], boundary.good]
+    where = f"one of {', '.join(suspects)}" if boundary.skipped else suspects[0]
+    typer.echo(f"{', '.join(ids).upper()} {'was fixed' if was_fixed else 'broke'} in {where}.")
+    typer.echo(
+        f"  {boundary.good} passes\n  {boundary.bad} fails '{boundary.failure.name}': {boundary.failure.message}"
+    )

@@ -1,0 +1,63 @@
+"""The states that an action may leave when it is cut off, worked out from the ledger before it and after it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sessionspec.ledger.records import Fate, Ledger, Record, Turn
+
+
+def states_after_a_kill(before: Ledger, after: Ledger) -> list[Ledger]:
+    """Under way or done, with the new ids or the old ones; or not begun."""
+    under_way = {name: _under_way(before.get(name), record) for name, record in after.items()}
+    unmoved = {name: _with_ids(record, before.get(name)) for name, record in under_way.items()}
+    return _distinct([under_way, unmoved, before])
+
+
+def states_after_a_failure(before: Ledger, rehearsed: Ledger, now: Ledger) -> list[Ledger]:
+    """An attempt that failed reports no result, so what it may have done is taken from a rehearsal that succeeded.
+
+    Only the sessions that there were before are in these states.
+    """
+    tried, done = {}, {}
+    for name, was in before.items():
+        sent = unsure(turn for turn in now[name].turns if not _is_among(turn, was.turns))
+        tried[name] = replace(was, turns=was.turns + sent)
+        like = _under_way(was, rehearsed[name])
+        like = replace(like, turns=tuple(turn for turn in like.turns if _is_among(turn, was.turns)) + sent)
+        like = replace(like, title=was.title if like.title == was.title else None)
+        is_renewed = was_reset(was, like) and like.id != was.id
+        done[name] = replace(like, id=None) if is_renewed else _with_ids(like, now[name])
+    return _distinct([done, tried])
+
+
+def unsure(turns: Iterable[Turn]) -> tuple[Turn, ...]:
+    return tuple(replace(turn, fate=Fate.UNSURE) if turn.fate is Fate.ACKNOWLEDGED else turn for turn in turns)
+
+
+def was_reset(before: Record, after: Record) -> bool:
+    return not after.deleted and any(not turn.rewound for turn in after.forgotten[len(before.forgotten) :])
+
+
+def _under_way(before: Record | None, after: Record) -> Record:
+    """A turn that is being added or undone may be there or not, and so may a summary. A reset has no middle."""
+    if before is None:
+        bare = replace(after, title=None, actor=None, parent=None, summary=None, dropped=None)
+        return replace(bare, turns=unsure(after.turns))
+    if before == after or after.deleted or was_reset(before, after):
+        return after
+    kept = [turn for turn in before.turns if _is_among(turn, after.turns)]
+    in_doubt = unsure(turn for turn in before.turns + after.turns if not _is_among(turn, kept))
+    turns = tuple(sorted([*kept, *in_doubt], key=lambda turn: turn.started))
+    return replace(after, turns=turns, forgotten=before.forgotten, summary=None, dropped=None)
+
+
+def _with_ids(record: Record, other: Record | None) -> Record:
+    return replace(record, id=other.id, former_ids=other.former_ids) if other else record
+
+
+def _is_among(turn: Turn, turns: Iterable[Turn]) -> bool:
+    return any(turn.marker == each.marker and turn.started == each.started for each in turns)
+
+
+def _distinct(states: list[Ledger]) -> list[Ledger]:
+    return [state for place, state in enumerate(states) if state not in states[:place]]

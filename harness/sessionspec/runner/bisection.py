@@ -1,0 +1,135 @@
+"""Finds the release in which the checks of a requirement began or ceased to fail."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.version import Version
+
+from sessionspec.errors import SetupError
+from sessionspec.reports.model import Check, scenario_of
+from sessionspec.runner.run import INTERRUPTED, run
+from sessionspec.runner.settings import Settings
+from sessionspec.target import registry
+from sessionspec.target.install import install
+from sessionspec.target.resolve import Target
+
+Try = Callable[[str], list[Check]]
+"""Runs the checks on a release. Raises SetupError if it cannot be installed or started."""
+
+
+@dataclass(frozen=True)
+class Boundary:
+    good: str
+    bad: str
+    skipped: list[str]
+    """The releases between the two, none of which could be judged."""
+    failure: Check
+
+
+@dataclass
+class Bisection:
+    attempt: Try
+    repeats: int
+    say: Callable[[str], None]
+    _telling: set[str] = field(default_factory=set)
+    """The scenarios that tell the two ends apart. Any other may fail for reasons of its own."""
+    _failures: dict[str, Check] = field(default_factory=dict)
+    _is_racy: bool = False
+
+    def search(self, versions: Sequence[str]) -> Boundary:
+        """`versions` run from the good release to the bad one."""
+        self._compare_ends(versions[0], versions[-1])
+        good, bad, skipped = 0, len(versions) - 1, set[int]()
+        while True:
+            while between := [place for place in range(good + 1, bad) if place not in skipped]:
+                place = between[len(between) // 2]
+                fails = self._fails(versions[place], self.repeats if self._is_racy else 1, len(between) - 1)
+                skipped |= {place} if fails is None else set()
+                good, bad = (place if fails is False else good), (place if fails else bad)
+            # One pass may be a race that was missed. If it was, so may the passes before it have been.
+            if self._is_racy or not good or not self._fails(versions[good], self.repeats - 1, 0):
+                return Boundary(
+                    versions[good], versions[bad], [*versions[good + 1 : bad]], self._failures[versions[bad]]
+                )
+            good, bad, self._is_racy = 0, good, True
+
+    def _compare_ends(self, good: str, bad: str) -> None:
+        at_bad, at_good = (self._runs(version, role) for version, role in ((bad, "bad"), (good, "good")))
+        self._telling = set.union(*map(_failing, at_bad)).intersection(*map(_passing, at_good))
+        if not self._telling:
+            why = (
+                "no check fails"
+                if not any(map(_failing, at_bad))
+                else f"every check that fails does not pass in {good}"
+            )
+            raise SetupError(f"in {bad}, {why}, so there is nothing to look for between them")
+        self._is_racy = any(self._telling.isdisjoint(_failing(checks)) for checks in at_bad)
+        self._failures[bad] = next(check for checks in at_bad for check in checks if self._tells(check))
+        self.say(f"{bad} fails{' at times' * self._is_racy}, and {good} passes: {', '.join(sorted(self._telling))}")
+
+    def _runs(self, version: str, role: str) -> list[list[Check]]:
+        try:
+            return [self.attempt(version) for _ in range(self.repeats)]
+        except SetupError as error:
+            raise SetupError(f"the {role} release, {version}, cannot be judged: {error}") from None
+
+    def _fails(self, version: str, times: int, left: int) -> bool | None:
+        """None if it cannot be judged."""
+        for _ in range(times):
+            try:
+                checks = self.attempt(version)
+            except SetupError as error:
+                self.say(f"{version} is skipped: {str(error).splitlines()[0]}")
+                return None
+            for check in filter(self._tells, checks):
+                self._failures[version] = check
+                self.say(f"{version} fails ({left} more in question)")
+                return True
+            if not self._telling <= _passing(checks):
+                unjudged = (each for each in checks if scenario_of(each.name) in self._telling)
+                self.say(f"{version} is skipped: {next((each.message for each in unjudged), 'the checks did not run')}")
+                return None
+        self.say(f"{version} passes ({left} more in question)")
+        return False
+
+    def _tells(self, check: Check) -> bool:
+        return check.verdict == "fail" and scenario_of(check.name) in self._telling
+
+
+def _failing(checks: list[Check]) -> set[str]:
+    return {scenario_of(check.name) for check in checks if check.verdict == "fail"}
+
+
+def _passing(checks: list[Check]) -> set[str]:
+    unsound = {scenario_of(check.name) for check in checks if check.verdict in ("fail", "error")}
+    return {
+        check.name for check in checks if check.verdict == "pass" and check.name == scenario_of(check.name)
+    } - unsound
+
+
+def releases_between(target: Target, good: str, bad: str) -> list[str]:
+    """From the good one to the bad one, whichever is older."""
+    known = registry.releases(target)
+    for version in (version for version in (good, bad) if version not in known or not registry.parse(version)):
+        raise SetupError(f"{target.at(version).label} is no release that the registry lists, and that can be ordered")
+    if good == bad:
+        raise SetupError("--good and --bad name the same release")
+    ordered = sorted({*registry.finals(known), good, bad}, key=Version)
+    first, last = ordered.index(good), ordered.index(bad)
+    return ordered[first : last + 1] if first < last else ordered[last : first + 1][::-1]
+
+
+def trying(target: Target, settings: Settings, progress: Callable[[str], None]) -> Try:
+    def attempt(version: str) -> list[Check]:
+        install(release := target.at(version), progress)
+        with tempfile.TemporaryDirectory() as out:
+            report = run(release, settings, Path(out), lambda done, of, _: progress(f"{release.label}: {done}/{of}"))
+        if report.error == INTERRUPTED:
+            raise KeyboardInterrupt
+        if report.error:
+            raise SetupError(report.error)
+        return [check for requirement in report.requirements for check in requirement.checks]
+
+    return attempt
