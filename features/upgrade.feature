@@ -39,6 +39,7 @@ Feature: UPGRADE: a new release takes over what the old one stored
   @UPGRADE-2 @must @needs.watched_writes
   Rule: A kill at any write of the first start loses nothing
     A migration runs once, on the only copy, at a moment when a slow start invites a kill.
+    Source: https://github.com/openclaw/openclaw/issues/154679
 
     Scenario: Every crash point of the first start
       Given a session "A" with 2 turns
@@ -55,6 +56,7 @@ Feature: UPGRADE: a new release takes over what the old one stored
   Rule: Going back to the earlier release destroys nothing
     People go back when an upgrade goes wrong. A release that takes an unknown format for a broken one, and starts
     afresh, then loses what the upgrade had kept.
+    Source: https://github.com/signalapp/Signal-Desktop/issues/2430
 
     Scenario: Back, and forward again
       Given a session "A" with 2 turns
@@ -68,6 +70,7 @@ Feature: UPGRADE: a new release takes over what the old one stored
   Rule: The earlier release either has the whole session or refuses it
     It showed the session as it had been before the upgrade, and the user went on from there. This is a SHOULD, since
     only the earlier release can prevent it.
+    Source: https://github.com/processone/fluux-messenger/issues/1430
 
     Scenario: Back, after turns in the new release
       Given a session "A" with 2 turns

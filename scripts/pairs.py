@@ -1,14 +1,12 @@
 """Each release with a known bug must fail a named check for that reason, and the release that fixed it must pass."""
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessionspec import paths
 from sessionspec.reports.model import read_report
 
 
@@ -24,8 +22,6 @@ class Pair:
     quick: bool = True
     report: str = ""
     """Where the bug was reported."""
-    constraint: str = ""
-    """For pip, where these releases break beside the newest release of a dependency that they allow."""
 
 
 PAIRS = (
@@ -65,7 +61,6 @@ PAIRS = (
         *("openai-agents", "0.8.0", "0.8.1"),
         *("REWIND-1", "A turn with a tool call is rewound", "lacks the tool call"),
         report="https://github.com/openai/openai-agents-python/issues/2426",
-        constraint="openai==2.26.0",
     ),
     Pair(
         *("agno", "2.5.8", "2.5.9"),
@@ -81,21 +76,11 @@ PAIRS = (
 )
 
 
-def environment(pair: Pair) -> dict[str, str]:
-    """A constrained install gets a cache of its own, so that a plain one of the same release is not taken for it."""
-    if not pair.constraint:
-        return dict(os.environ)
-    cache = paths.cache() / "constrained" / pair.constraint
-    cache.mkdir(parents=True, exist_ok=True)
-    (constraints := cache / "constraints.txt").write_text(pair.constraint)
-    return {**os.environ, "SESSIONSPEC_CACHE": str(cache), "PIP_CONSTRAINT": constraints.as_uri()}
-
-
 def is_as_expected(pair: Pair, version: str) -> bool:
     with tempfile.TemporaryDirectory() as out:
         options = ["--no-baseline", "--jobs", "1", "--only", pair.requirement, "--check", pair.check, "--out", out]
         command = [sys.executable, "-m", "sessionspec", "run", f"{pair.target}@{version}", *options]
-        ran = subprocess.run(command + ["--quick"] * pair.quick, capture_output=True, text=True, env=environment(pair))
+        ran = subprocess.run(command + ["--quick"] * pair.quick, capture_output=True, text=True)
         requirements = read_report(Path(out)).requirements if Path(out, "report.json").exists() else []
     found = [check for requirement in requirements for check in requirement.checks if check.name == pair.check]
     verdict, message = (found[0].verdict, found[0].message) if found else ("error", ran.stderr)
