@@ -138,3 +138,25 @@ def test_a_release_can_be_installed_again_by_force(tmp_path, npm):
     (install.folder(tiny) / "module.js").write_text("spoilt")
     assert Running(tmp_path, "install", "--force").finish().status == 0
     assert (install.folder(tiny) / "module.js").read_text() == "sound\n"
+
+
+def test_another_release_gets_its_companions_and_the_dependencies_of_its_day(tmp_path, monkeypatch):
+    monkeypatch.setenv("SESSIONSPEC_NODE", program(tmp_path / "node", "echo v22.10.0"))
+    dates = {"0.8": "2026-02-01T00:00:00Z", "1.0": "2026-05-01T00:00:00Z"}
+    listed = json.dumps({"versions": ["0.8", "0.9", "1.0"], "time": dates})
+    program(tmp_path / "npm", f"""if [ "$1" = view ]; then echo '{listed}'; else echo "$@" > asked; fi""")
+    pinned = target(tmp_path, 'npm = ["dated@${version}"]\ncompanions = [{ releases = "<0.9", npm = ["helper"] }]')
+    asked = {}
+    for version in ("0.8", "0.9", "1.0"):
+        install.install(pinned.at(version), print)
+        asked[version] = (install.folder(pinned.at(version)) / "asked").read_text().partition("http ")[2].split()
+    assert asked == {
+        "0.8": ["--before=2026-02-02T00:00:00+00:00", "dated@0.8", "helper"],
+        "0.9": ["dated@0.9"],
+        "1.0": ["dated@1.0"],
+    }
+
+
+def test_a_range_of_releases_that_is_none_is_refused(tmp_path):
+    with pytest.raises(SetupError, match=r"companions.*releases"):
+        target(tmp_path, 'pip = ["tiny"]\ncompanions = [{ releases = "2.x", pip = ["helper"] }]')
