@@ -79,6 +79,20 @@ def pairs(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def upgrades(session: nox.Session) -> None:
+    """`sessionspec upgrade` between real releases, and from the reference's own. Name targets to run fewer."""
+    install(session)
+    session.run("python", "scripts/upgrades.py", *session.posargs)
+
+
+@nox.session(default=False)
+def older_releases(session: nox.Session) -> None:
+    """Each shipped target starts and gets verdicts across a year of its releases. Name targets to run fewer."""
+    install(session)
+    session.run("python", "scripts/older_releases.py", *session.posargs)
+
+
+@nox.session(default=False)
 def targets(session: nox.Session) -> None:
     """Every shipped target against its baseline, which also rewrites docs/implementations.md. Or the named ones."""
     install(session)
