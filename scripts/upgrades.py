@@ -35,8 +35,8 @@ def upgrade_reference(commit: str) -> bool:
 
 
 def main() -> None:
-    names, results = sys.argv[1:] or ["reference", *OLD_RELEASES], []
-    for name in names:
+    results: list[bool] = []
+    for name in sys.argv[1:] or ["reference", *OLD_RELEASES]:
         if name == "reference":
             results += map(upgrade_reference, REFERENCE_COMMITS.values())
         else:
