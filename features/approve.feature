@@ -4,7 +4,10 @@ Feature: APPROVE: a tool call that waits for the user
 
   @APPROVE-1 @must @needs.approve @needs.model
   Rule: A waiting call runs once if it is approved and else never, and its result is kept
-    The result of the first approved call was used and never stored, when the turn stopped again at a second.
+    Requires: A call that waits MUST NOT run until it is approved, and then MUST run exactly once. The turn MUST go on
+    with the conversation so far, and later requests MUST have the call with its result.
+    Allows: A denied call may have any result that says so.
+    Reason: The result of the first approved call was used and never stored, when the turn stopped again at a second.
     Source: https://github.com/vercel/eve/issues/2594
 
     Scenario Outline: A call is <answered>
@@ -30,7 +33,10 @@ Feature: APPROVE: a tool call that waits for the user
 
   @APPROVE-2 @must @needs.approve @needs.model @needs.durable @needs.open
   Rule: A waiting call outlasts its process
-    People answer hours later. A call that waits only in memory is then gone, or stays in the transcript with no result.
+    Requires: A call that waits MUST be answerable from a later process, after a restart or a kill, with the same
+    outcome as in the first.
+    Reason: People answer hours later. A call that waits only in memory is then gone, or stays in the transcript with no
+    result.
     Source: https://github.com/vercel/eve/issues/2594
 
     Scenario Outline: The implementation <ends> before each of two approvals
@@ -50,7 +56,10 @@ Feature: APPROVE: a tool call that waits for the user
 
   @APPROVE-3 @must @needs.approve @needs.model
   Rule: A call that is never answered poisons nothing
-    People type a new prompt in place of an answer. That may be refused while the call waits.
+    Requires: When a new turn is sent while a call waits, the call MUST NOT run, the session MUST be able to go on with
+    requests that the provider accepts, and it MUST hold its conversation.
+    Allows: The new turn may be refused while the call waits. The turn that waited may be kept or dropped.
+    Reason: People type a new prompt in place of an answer.
     Source: https://github.com/github/app/issues/2249
 
     Scenario: A new turn is sent

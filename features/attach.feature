@@ -4,8 +4,11 @@ Feature: ATTACH: what came with a prompt stays with it
 
   @ATTACH-1 @must @needs.attachments @needs.model
   Rule: An attachment reaches the model, and stays in its turn, whole and once
-    A store that keeps only text loses it at the next start, and one that keeps a path loses it with the file. A design
-    that sends it only once declares the trait `attachment_history` as `dropped`, which must then be true.
+    Requires: An attachment MUST be sent to the model in its turn, whole and once, and likewise in every later request
+    that has that turn, in a fork and an import too. With the trait `attachment_history` as `dropped`, later requests
+    MUST NOT have it.
+    Allows: The history need not show it.
+    Reason: A store that keeps only text loses it at the next start, and one that keeps a path loses it with the file.
     Source: https://github.com/n8n-io/n8n/pull/36061
 
     Scenario: Two turns have one each

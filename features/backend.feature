@@ -3,9 +3,12 @@ Feature: BACKEND: the late id
 
   @BACKEND-1 @must @needs.backend
   Rule: The backend id is null until the backend has a record, and a late one is not waited for
-    An id that is made up to fill the field cannot be resumed. A create that waits for an id which only the first
-    turn brings never returns.
-    Source: fleetd#209
+    Requires: A view MUST NOT report a backend id that the backend has not made. With the trait `binding` as `eager`,
+    every view MUST report it once create has answered. With `late`, create MUST answer without waiting for the backend.
+    Allows: The backend id is null until then.
+    Reason: An id that is made up to fill the field cannot be resumed. A create that waits for an id which only the
+    first turn brings never returns.
+    Source: https://github.com/Untrivial-ai/agent-orchestrator/pull/3902
 
     Scenario: A new session reports no id that the backend does not know
       Given a session "A"
@@ -18,9 +21,11 @@ Feature: BACKEND: the late id
 
   @BACKEND-2 @must @needs.backend @needs.info|get|list
   Rule: Once the backend has a record, every view reports exactly that id
-    A manager asked its backend for the id once, at spawn, when it was always null, and kept that answer. The id must
-    show however late it comes, and however the session was made.
-    Source: fleetd#209
+    Requires: Once the backend has a conversation with a session's turns, every view that has the field `backend` MUST
+    report that conversation's id, whether the session was created, forked, spawned or imported, and however long ago.
+    Allows: The id may show after the turn was acknowledged, up to the deadline `late`.
+    Reason: A manager asked its backend for the id once, at spawn, when it was always null, and kept that answer.
+    Source: https://github.com/databendlabs/snowtree/pull/36
     Source: https://github.com/huggingface/agent-manager/pull/18
 
     Scenario: The id shows after the first turn
@@ -60,9 +65,11 @@ Feature: BACKEND: the late id
 
   @BACKEND-3 @must @needs.backend @needs.release
   Rule: Release reports the backend id, even if nobody asked before
-    The last word on a session is what a caller keeps in order to resume it. It must not depend on a list having
+    Requires: Once the backend has a conversation with a session's turns, `release` MUST report its id, even if no view
+    was taken before.
+    Reason: The last word on a session is what a caller keeps in order to resume it. It must not depend on a list having
     happened to refresh the id.
-    Source: fleetd#209
+    Source: https://github.com/PleasePrompto/ductor/pull/126
 
     Scenario: A session is released right after its first turn
       Given a session "A" with 1 turn
@@ -70,9 +77,13 @@ Feature: BACKEND: the late id
 
   @BACKEND-4 @must @needs.backend @needs.info|get|list
   Rule: A known backend id sticks, and resuming continues that conversation
-    It lasts until a reset, a delete or a reported failure to resume. An id that is only in memory, or that is saved
-    when the turn ends, gives a blank conversation after a restart.
-    Source: fleetd#209
+    Requires: Once a view has reported a backend id, every view MUST go on reporting it and every later turn MUST go to
+    that conversation: after a release, a failed turn, a compaction, a restart or a kill.
+    Allows: It ends with a reset, a delete or a turn that reports a failure to resume. An id that no view had reported
+    yet may be lost with its process.
+    Reason: An id that is only in memory, or that is saved when the turn ends, gives a blank conversation after a
+    restart.
+    Source: https://github.com/PleasePrompto/ductor/pull/126
     Source: https://github.com/chenhg5/cc-connect/pull/1623
 
     Scenario: The id outlasts a release
@@ -109,8 +120,11 @@ Feature: BACKEND: the late id
 
   @BACKEND-5 @must @needs.backend @needs.info|get|list
   Rule: Two sessions never share a backend conversation, and one never splits across two
-    Two first turns that each open a conversation leave one of them out of every later resume. Taking "the newest
-    conversation" gives one session another's.
+    Requires: The turns of a session MUST all go to one backend conversation, and the turns of no other session to that
+    one, also when first turns overlap and when the session is a fork.
+    Allows: One of two overlapping turns may be refused.
+    Reason: Two first turns that each open a conversation leave one of them out of every later resume. Taking "the
+    newest conversation" gives one session another's.
     Source: https://github.com/openai/openai-agents-python/issues/3820
     Source: https://github.com/nexu-io/open-design/issues/5490
     Source: https://github.com/edspencer/herdctl/pull/431
@@ -140,7 +154,10 @@ Feature: BACKEND: the late id
 
   @BACKEND-6 @must @needs.backend
   Rule: An id that the backend does not have never wedges the session
-    An id from a run that died early was kept as the place to resume, and every later turn failed on it.
+    Requires: After a turn for which the backend made no conversation, or had lost it, the next turn MUST succeed, in a
+    conversation whose id every view reports.
+    Allows: The turn that met the trouble may fail.
+    Reason: An id from a run that died early was kept as the place to resume, and every later turn failed on it.
     Source: https://github.com/multica-ai/multica/pull/8155
 
     Scenario: A session works after the backend made no record
@@ -157,8 +174,11 @@ Feature: BACKEND: the late id
 
   @BACKEND-7 @must @needs.backend @needs.info|get|list
   Rule: A failed resume is reported, not silently replaced
-    A general start-up error in resuming led to a retry without the saved id. The turn succeeded, in a conversation
-    that knew nothing.
+    Requires: A passing failure of the backend MUST NOT move a session to another backend conversation. If the backend
+    has lost the conversation, a turn MUST NOT be acknowledged without the earlier turns.
+    Allows: The turn may fail. A new conversation may be filled with the earlier turns.
+    Reason: A general start-up error in resuming led to a retry without the saved id. The turn succeeded, in a
+    conversation that knew nothing.
     Source: https://github.com/openclaw/openclaw/issues/149119
 
     Scenario: A passing failure does not move the session to a new conversation
@@ -180,7 +200,9 @@ Feature: BACKEND: the late id
 
   @BACKEND-8 @should @needs.backend
   Rule: A session leaves no unused conversation in the backend
-    Set-up and the first turn each asked for a conversation, and the first was never used or closed.
+    Requires: Every conversation that was asked of the backend SHOULD either get a session's turns or be deleted.
+    Allows: The delete may come late, up to the deadline `late`.
+    Reason: Set-up and the first turn each asked for a conversation, and the first was never used or closed.
     Source: https://github.com/openclaw/openclaw/issues/124852
 
     Scenario: One session with one turn has one conversation

@@ -4,8 +4,11 @@ Feature: CANCEL: stop this turn, and nothing else
 
   @CANCEL-1 @must @needs.cancel @needs.model
   Rule: A cancelled turn ends, and the session goes on with all that it had
-    The turn ends without waiting for the model, unless the trait `cancellation` is `cooperative`. A tool or a
-    compaction may be left to finish. A call that is cut off must not stay without a result.
+    Requires: A turn that is cancelled MUST end without waiting for the model's reply. The next turn MUST then succeed
+    with requests that the provider accepts, and the session MUST hold its conversation.
+    Allows: With the trait `cancellation` as `cooperative` it may wait for the reply. A tool or a compaction may be left
+    to finish. The turn may be kept, in part or whole, or dropped.
+    Reason: A call that is cut off must not stay without a result.
     Source: https://github.com/anthropics/claude-code/issues/1894
     Source: https://github.com/github/app/issues/2249
 
@@ -35,7 +38,11 @@ Feature: CANCEL: stop this turn, and nothing else
 
   @CANCEL-2 @must @needs.cancel @needs.model
   Rule: A cancel reaches no other turn
-    A flag that outlives its turn stops the next one, and a reply that still arrives is stored in the middle of another.
+    Requires: A cancel MUST NOT stop or change a later turn, or a turn of another session. What comes late of the
+    cancelled turn MUST NOT be stored after a later one.
+    Allows: A cancel with no turn running may be refused.
+    Reason: A flag that outlives its turn stops the next one, and a reply that still arrives is stored in the middle of
+    another.
     Source: https://github.com/Open-ACP/OpenACP/pull/229
     Source: https://github.com/getpaseo/paseo/pull/3091
 

@@ -3,8 +3,11 @@ Feature: CRASH: a kill costs only what was in flight
 
   @CRASH-1 @must @needs.durable @needs.open @needs.history|model
   Rule: A kill loses only what was not acknowledged
-    A save that empties the file before it writes, or a buffer that waits for shutdown, loses the past along with the
-    present. The interrupted turn may be kept or dropped.
+    Requires: After a kill, between turns or while a turn waits for the model, a tool or the backend, every stored
+    session MUST open in a new process, take turns and hold its conversation.
+    Allows: The turn that was under way may be kept or dropped.
+    Reason: A save that empties the file before it writes, or a buffer that waits for shutdown, loses the past along
+    with the present.
     Source: https://github.com/HKUDS/nanobot/pull/3312
     Source: https://github.com/NousResearch/hermes-agent/issues/92079
 
@@ -42,7 +45,10 @@ Feature: CRASH: a kill costs only what was in flight
 
   @CRASH-2 @must @needs.durable @needs.files|damage @needs.open @needs.history|model
   Rule: After a torn last record, later turns are readable
-    The next record was appended straight after the fragment, and the joined line was skipped on every load.
+    Requires: When half a record has been added to the end of a session, it MUST open, take turns, and hold its
+    conversation with those turns.
+    Allows: The half record may be dropped.
+    Reason: The next record was appended straight after the fragment, and the joined line was skipped on every load.
     Source: https://github.com/PrimeIntellect-ai/prime-agent/issues/928
 
     Scenario: A turn follows half a record
@@ -53,8 +59,13 @@ Feature: CRASH: a kill costs only what was in flight
 
   @CRASH-3 @must @needs.durable @needs.open @needs.history|model
   Rule: Under load and kills, the store holds exactly what it acknowledged
-    Every acknowledged turn is there once, in its writer's order. Nothing that was refused is there, and what was in
-    flight may be either.
+    Requires: When the processes that write to a session are killed at any moment and started again, the session MUST
+    hold its conversation. With `shared`, that holds for several processes that write to it at once, each through a
+    handle of its own.
+    Allows: Any turn or open may be refused or fail. A turn that was under way may be kept or dropped. Order is only
+    kept among the turns of one writer.
+    Reason: Windows between a write and its acknowledgement are too short for a scripted kill, and a writer that saves
+    the whole transcript erases what the others have added.
     Source: https://github.com/HKUDS/nanobot/pull/3312
     Source: https://github.com/can1357/oh-my-pi/pull/7444
 
@@ -65,8 +76,13 @@ Feature: CRASH: a kill costs only what was in flight
 
   @CRASH-4 @must @since.1.1 @needs.watched_writes @needs.durable @needs.open @needs.history|model
   Rule: A kill at any write leaves each session as before the operation or as after it
-    An operation is many writes, and a save that empties a file or clears a table first has a moment with nothing in
-    it. What was being added or undone may be there in part, and a delete that was cut off can be made again.
+    Requires: After a kill just before any write of a create, turn, compaction, reset, fork, import, rename, delete or
+    rewind, the store MUST open, and every session MUST be whole, either as before the operation or as after it. A key
+    that the operation used MUST stay usable.
+    Allows: A turn that was being added or undone may be there or not. A delete that was cut off may have removed a
+    part, if making it again finishes it.
+    Reason: An operation is many writes, and a save that empties a file or clears a table first has a moment with
+    nothing in it.
     Source: https://github.com/HKUDS/nanobot/pull/3312
 
     Background:

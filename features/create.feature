@@ -3,8 +3,11 @@ Feature: CREATE: create, then list
 
   @CREATE-1 @must @needs.list
   Rule: One create gives exactly one listed session
-    A command created a session and then told a protocol facade, which created another through a second database
-    engine. The count starts at the moment that the trait `listed` declares.
+    Requires: A create that is acknowledged MUST add exactly one session to the list, under the id that was last
+    reported for it, from the moment that the session is stored.
+    Allows: Where the trait `listed` is not `create`, the session may be missing from the list until its first turn.
+    Reason: A command created a session and then told a protocol facade, which created another through a second database
+    engine.
     Source: https://git.cleverthis.com/cleveragents/cleveragents-core/issues/1216
     Source: https://github.com/RightNow-AI/openfang/issues/651
 
@@ -26,8 +29,12 @@ Feature: CREATE: create, then list
 
   @CREATE-2 @must @needs.ids|keys @needs.history|model
   Rule: Creating what exists never duplicates, empties or alters it
-    A create that writes a blank record without looking, or that looks under one spelling and writes under another,
-    erases a conversation. The second create may be refused, or may answer with the existing session.
+    Requires: A create that names the id or the key of an existing session MUST NOT change that session's conversation,
+    title or actor, nor list it a second time. That holds for an id that differs only by surrounding spaces too. If the
+    create succeeds with the same id, a turn through its handle MUST join that session.
+    Allows: The create may be refused, or may answer with the existing session.
+    Reason: A create that writes a blank record without looking, or that looks under one spelling and writes under
+    another, erases a conversation.
     Source: https://github.com/google/adk-python/issues/6887
     Source: https://github.com/agno-agi/agno/issues/8645
 
@@ -84,8 +91,11 @@ Feature: CREATE: create, then list
 
   @CREATE-3 @must
   Rule: A create with an absent, null or empty id makes a new session
-    The guard that stops a duplicate must not take "no id" for an id. If it does, every caller who leaves the id out
-    gets the same session, or none.
+    Requires: A create whose id is absent, null or empty MUST make a new session, which can take turns, with an id that
+    no other session has.
+    Allows: The id may stay null until the first turn.
+    Reason: The guard that stops a duplicate must not take "no id" for an id. If it does, every caller who leaves the id
+    out gets the same session, or none.
     Source: https://git.cleverthis.com/cleveragents/cleveragents-core/issues/1216
 
     Scenario: Two creates without an id give two usable sessions
@@ -108,7 +118,9 @@ Feature: CREATE: create, then list
 
   @CREATE-4 @must @needs.shared
   Rule: A second connection to the store never costs the first its commit
-    A second engine was opened on the same database, and in some set-ups the first one's new session was lost.
+    Requires: While other processes start on the same store, create sessions in it or shut down, every stored session
+    MUST stay listed once and hold its conversation.
+    Reason: A second engine was opened on the same database, and in some set-ups the first one's new session was lost.
     Source: https://git.cleverthis.com/cleveragents/cleveragents-core/issues/1216
 
     Scenario: Sessions made by two processes in turn all stay
@@ -130,7 +142,11 @@ Feature: CREATE: create, then list
 
   @CREATE-5 @must @needs.metadata @needs.get|list|info
   Rule: The title and the actor given at creation are kept
-    One layer sent the actor under one name, and the next expected another. Such a field is dropped without a word.
+    Requires: The title and the actor that a create was given MUST be shown unchanged by at least one view, and by every
+    view that has the field, before and after turns.
+    Allows: A view may leave a field out altogether.
+    Reason: One layer sent the actor under one name, and the next expected another. Such a field is dropped without a
+    word.
     Source: https://git.cleverthis.com/cleveragents/cleveragents-core/issues/1216
 
     Scenario: They are there from the start

@@ -3,7 +3,9 @@ Feature: DELETE: deleted stays deleted
 
   @DELETE-1 @must @needs.delete @needs.list|get|open
   Rule: A deleted session is gone, with its predecessors
-    Backups and earlier transcripts that a delete overlooks are found by the next scan, and the session returns.
+    Requires: After an acknowledged delete, the session MUST be gone, under its key and every id that it has had.
+    Allows: The data may stay on disk. A second delete may fail.
+    Reason: Backups and earlier transcripts that a delete overlooks are found by the next scan, and the session returns.
     Source: https://github.com/can1357/oh-my-pi/issues/11499
 
     Scenario: A session is deleted
@@ -31,7 +33,11 @@ Feature: DELETE: deleted stays deleted
 
   @DELETE-2 @must @needs.delete @needs.list|get|open
   Rule: No old handle brings a deleted session back
-    A delete that leaves no trace cannot stop a writer who still holds the session from saving it again.
+    Requires: After an acknowledged delete, the session MUST stay gone when an operation that was under way ends, when a
+    handle from before takes a turn, and when a process that held it shuts down.
+    Allows: The delete may be refused, or wait for the operation. Where any id opens, a later turn may begin a new
+    conversation under that id.
+    Reason: A delete that leaves no trace cannot stop a writer who still holds the session from saving it again.
     Source: https://github.com/langchain-ai/langgraph/issues/7206
 
     Scenario: An old handle takes a turn
@@ -74,7 +80,10 @@ Feature: DELETE: deleted stays deleted
 
   @DELETE-3 @must @needs.delete @needs.ids|keys @needs.history|model
   Rule: A reused id or key starts empty and works, or is refused
-    What outlives a session is inherited by the next one of that name, or keeps it from working.
+    Requires: A session that is created with the id or the key of a deleted one MUST take turns, and hold only its own
+    conversation.
+    Allows: The create may be refused.
+    Reason: What outlives a session is inherited by the next one of that name, or keeps it from working.
     Source: https://github.com/aaif-goose/goose/pull/9351
     Source: https://github.com/kagent-dev/kagent/pull/2331
 
@@ -92,7 +101,10 @@ Feature: DELETE: deleted stays deleted
 
   @DELETE-4 @must @needs.delete
   Rule: A delete harms no other session, and strands none
-    Deleting a parent ignored its children, which could not be deleted on their own. A child may go with its parent.
+    Requires: A delete, of a session or of an unknown id, MUST leave every other session holding its conversation, a
+    fork of the deleted one too. A child that outlives its parent MUST be deletable.
+    Allows: A child may be deleted with its parent. Deleting an unknown id may fail.
+    Reason: Deleting a parent ignored its children, which could not be deleted on their own.
     Source: https://github.com/nesquena/hermes-webui/issues/6071
 
     Scenario: The other session stays
@@ -117,7 +129,9 @@ Feature: DELETE: deleted stays deleted
 
   @DELETE-5 @should @needs.delete
   Rule: The id of a deleted session is not handed out again
-    Ids that count on from the highest survivor come round again, and a client that kept one reaches another
+    Requires: The implementation SHOULD NOT give a new session an id that a deleted one had.
+    Allows: A caller may choose such an id.
+    Reason: Ids that count on from the highest survivor come round again, and a client that kept one reaches another
     conversation.
     Source: https://github.com/aaif-goose/goose/issues/11654
 

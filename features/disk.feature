@@ -9,7 +9,10 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
 
   @DISK-1 @must @needs.watched_writes
   Rule: What could not be stored is not acknowledged
-    The write error was logged and swallowed. The user talked on for hours, and none of it was there to resume.
+    Requires: When writes to the store fail, an operation MUST NOT be acknowledged unless its effect is there for the
+    next process.
+    Allows: The operation may fail or wait, and the process may exit.
+    Reason: The write error was logged and swallowed. The user talked on for hours, and none of it was there to resume.
     Source: https://github.com/google-gemini/gemini-cli/issues/27277
 
     Scenario Outline: The answer to <operation>, with <disk>
@@ -29,7 +32,10 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
 
   @DISK-2 @must @needs.watched_writes
   Rule: A failed write leaves what was stored before it whole
-    A file that is rewritten in place can still be emptied on a full disk, and then cannot be filled again.
+    Requires: After an operation whose writes failed from any one on, the store MUST open, and every session that was
+    stored before MUST be whole.
+    Allows: The operation itself may have taken effect or not.
+    Reason: A file that is rewritten in place can still be emptied on a full disk, and then cannot be filled again.
     Source: https://github.com/HKUDS/nanobot/pull/3312
 
     Scenario Outline: The store after <operation>, with <disk>
@@ -48,8 +54,10 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
 
   @DISK-3 @must @needs.watched_writes
   Rule: Once the disk is sound again, so is the session
-    After one failed write, recording was switched off for good, or went on straight after half a record. Opening the
-    session again or restarting may be needed, but no repair by hand.
+    Requires: Once writes succeed again, a session in which one failed MUST take turns and store them, with no repair by
+    hand.
+    Allows: That may take opening the session again, or a restart.
+    Reason: After one failed write, recording was switched off for good, or went on straight after half a record.
     Source: https://github.com/google-gemini/gemini-cli/issues/27277
 
     Scenario Outline: Going on after <operation>, with <disk>
@@ -64,7 +72,10 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
 
   @DISK-4 @must
   Rule: A damaged session takes no other with it
-    The list parsed every session, so one that could not be read hid them all.
+    Requires: When one session has lost half a record, or all that its file held, the list MUST still show the others,
+    they MUST hold their conversations, and new sessions MUST work.
+    Allows: The damaged session may be listed or not, and may fail to open.
+    Reason: The list parsed every session, so one that could not be read hid them all.
     Source: https://github.com/anomalyco/opencode/pull/8825
     Source: https://github.com/HKUDS/Vibe-Trading/pull/762
 
@@ -91,8 +102,11 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
 
   @DISK-5 @must
   Rule: A damaged session is never silently overwritten
-    A session that could not be read was taken for a new one, and the next turn replaced what someone could have
-    rescued. The turn may fail, and a backup anywhere in the store counts.
+    Requires: A turn in a session that has lost half a record MUST NOT remove from the store any prompt, reply or title
+    that the damage had left.
+    Allows: The turn may fail. A backup anywhere in the store counts.
+    Reason: A session that could not be read was taken for a new one, and the next turn replaced what someone could have
+    rescued.
     Source: https://github.com/HKUDS/nanobot/pull/3312
 
     Scenario Outline: A turn in a session that has lost <loss>

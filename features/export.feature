@@ -3,9 +3,10 @@ Feature: EXPORT: reading changes nothing
 
   @EXPORT-1 @must @needs.export @needs.history|model
   Rule: An export changes nothing, and is not recorded as a turn
-    A Markdown export reassigned the message list of the object that the store had handed out, which may be the live
-    one. After an export in each format, the history, the record, the order of the list and the next model request are
-    as before.
+    Requires: An export, in any format, MUST leave the session unchanged.
+    Allows: A title may be derived for a session that was given none.
+    Reason: A Markdown export reassigned the message list of the object that the store had handed out, which may be the
+    live one.
     Source: https://git.cleverthis.com/cleveragents/cleveragents-core/issues/8465
 
     Scenario: An exported session is as it was
@@ -36,8 +37,10 @@ Feature: EXPORT: reading changes nothing
 
   @EXPORT-2 @must @needs.list|get|open|history
   Rule: List, get, open and history change nothing
-    Merely resuming a session wrote to its log, which moved its time of last activity. Derived data, such as a title,
-    may be written.
+    Requires: `list`, `get`, `open` and `history` MUST leave the session unchanged, also when they are the first use of
+    it in a new process.
+    Allows: A title may be derived for a session that was given none.
+    Reason: Merely resuming a session wrote to its log, which moved its time of last activity.
     Source: https://github.com/openai/codex/pull/9950
 
     Scenario: A session that was read is as it was
@@ -62,7 +65,9 @@ Feature: EXPORT: reading changes nothing
 
   @EXPORT-3 @must @needs.scribble @needs.history|model
   Rule: What a read returns does not alias stored state
-    A store that hands out its own objects lets any caller rewrite the session by accident.
+    Requires: When a caller changes the objects that a read returned, the session MUST stay unchanged.
+    Allows: Reads may return objects that cannot be changed.
+    Reason: A store that hands out its own objects lets any caller rewrite the session by accident.
     Source: https://github.com/microsoft/agent-framework/issues/7140
     Source: https://git.cleverthis.com/cleveragents/cleveragents-core/issues/8465
 
@@ -73,7 +78,10 @@ Feature: EXPORT: reading changes nothing
 
   @EXPORT-4 @must @needs.list @needs.get|open|export
   Rule: Reading an unknown id creates nothing
-    A lookup that falls back to creating fills the list with sessions that nobody made, one for each typing mistake.
+    Requires: Fetching, opening, reading or exporting an id that was never made MUST NOT add a session to the list.
+    Allows: Each of these may fail. With the trait `existence` as `get_or_create`, an open may store the session.
+    Reason: A lookup that falls back to creating fills the list with sessions that nobody made, one for each typing
+    mistake.
     Source: https://github.com/NousResearch/hermes-agent/issues/74678
 
     Scenario: The list is the same after an unknown id was read
@@ -83,8 +91,12 @@ Feature: EXPORT: reading changes nothing
 
   @EXPORT-5 @must @needs.files|damage @needs.durable
   Rule: A damaged session is never made worse by reading it
-    A loader that found no valid header "repaired" the file by replacing it, which wiped what could have been rescued.
-    A read may fail, and may move what it cannot parse. Lost content is judged, not changed bytes.
+    Requires: Reading a session whose first or last record is torn MUST NOT remove from the store any prompt, reply or
+    title that the damage had left.
+    Allows: The read may fail, and may move what it cannot parse to another file. Lost content is judged, not changed
+    bytes.
+    Reason: A loader that found no valid header "repaired" the file by replacing it, which wiped what could have been
+    rescued.
     Source: https://github.com/earendil-works/pi/issues/6002
     Source: https://github.com/edspencer/herdctl/pull/429
     Source: https://github.com/can1357/oh-my-pi/issues/9915
@@ -109,8 +121,13 @@ Feature: EXPORT: reading changes nothing
 
   @EXPORT-6 @must @needs.export @needs.text_formats
   Rule: Exports are complete, at any size and after a compaction
-    An export that ends early, or that starts at the last compaction without its summary, is a backup that cannot be
-    restored. Two exports of one session hold the same conversation.
+    Requires: An export in one of the `text_formats` MUST have every acknowledged prompt and reply of the session whole,
+    and none of another session. Two exports in one format, with no write between them, MUST have the same prompts and
+    replies in the same order. The format `json` MUST parse.
+    Allows: A summary may stand for the turns that it replaced. Text may be escaped, repeated and laid out as the format
+    likes.
+    Reason: An export that ends early, or that starts at the last compaction without its summary, is a backup that
+    cannot be restored.
     Source: https://github.com/anomalyco/opencode/issues/29330
 
     Scenario: Two exports hold the whole conversation
@@ -143,7 +160,10 @@ Feature: EXPORT: reading changes nothing
 
   @EXPORT-7 @must @needs.export @needs.import @needs.history|model
   Rule: An import restores the exported conversation
-    People move sessions between machines this way. The import may have a new id.
+    Requires: Importing an export MUST give a session that holds the conversation as it was exported, with its exact
+    text, in the same store after a delete or in another.
+    Allows: The import may have a new id.
+    Reason: People move sessions between machines this way.
     Source: https://github.com/anomalyco/opencode/issues/15797
     Source: https://github.com/anomalyco/opencode/issues/15588
 
@@ -173,8 +193,11 @@ Feature: EXPORT: reading changes nothing
 
   @EXPORT-8 @must @needs.export @needs.import @needs.history|model
   Rule: An import never harms an existing session
-    An import that writes under a name that is taken rolls the session back to the day of the export, or doubles it.
-    It may be refused, or take a new id.
+    Requires: An import MUST NOT change the conversation of a session that exists, and MUST NOT make the list show an id
+    twice.
+    Allows: An import whose id is taken may be refused, or take a new id.
+    Reason: An import that writes under a name that is taken rolls the session back to the day of the export, or doubles
+    it.
     Source: https://github.com/earendil-works/pi/issues/8984
 
     Scenario: Importing an old export twice keeps the turns made since

@@ -3,7 +3,10 @@ Feature: FORK: one past, two futures
 
   @FORK-1 @must @needs.fork @needs.history|model
   Rule: Every fork starts with its parent's effective context, and is usable
-    A fork answered with an id that was never registered as a live session, so its first turn failed.
+    Requires: A fork MUST be a new session that can take turns, and that holds the conversation which its parent had at
+    that moment, with its exact text.
+    Allows: A fork of a compacted session may have the summary, or the whole history.
+    Reason: A fork answered with an id that was never registered as a live session, so its first turn failed.
     Source: https://github.com/agentclientprotocol/claude-agent-acp/issues/1110
 
     Scenario: Two forks of one session, and a fork of a fork
@@ -51,7 +54,9 @@ Feature: FORK: one past, two futures
 
   @FORK-2 @must @needs.fork @needs.history|model
   Rule: A fork and its parent stay isolated
-    The recorder of the running agent stayed bound to the parent, which got the fork's turns.
+    Requires: A turn in a fork MUST NOT reach its parent, and a later turn or reset of the parent MUST NOT reach the
+    fork.
+    Reason: The recorder of the running agent stayed bound to the parent, which got the fork's turns.
     Source: https://github.com/genai-io/gen-code/pull/360
 
     Scenario: Each goes its own way
@@ -79,7 +84,10 @@ Feature: FORK: one past, two futures
 
   @FORK-3 @must @needs.fork|spawn @needs.get|list|info @since.1.1
   Rule: A fork or a child that names a parent names its own
-    Clients draw trees by this field, and delete children along with their parent. One that names a stranger, or
+    Requires: A view that names a parent for a fork or a child MUST name the session that it was made from, by an id
+    which that session has had.
+    Allows: A view may name no parent. A successor may name its predecessor.
+    Reason: Clients draw trees by this field, and delete children along with their parent. One that names a stranger, or
     nobody that exists, is shown in the wrong place or never.
     Source: https://github.com/anomalyco/opencode/issues/42341
     Source: https://github.com/earendil-works/pi/pull/4799

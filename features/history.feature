@@ -3,7 +3,10 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-1 @must @needs.history|model
   Rule: Acknowledged turns are stored once and in order
-    Stores that order by a timestamp shuffle what shares one, and a load that replays nothing shows an empty session.
+    Requires: A session MUST hold its conversation, however long it is, also after a release, and also where the user
+    says the same words more than once.
+    Reason: Stores that order by a timestamp shuffle what shares one, and a load that replays nothing shows an empty
+    session.
     Source: https://github.com/openai/openai-agents-python/issues/1900
     Source: https://github.com/anomalyco/opencode/issues/4870
 
@@ -39,8 +42,10 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-2 @must @needs.model
   Rule: A model failure neither doubles nor loses a turn
-    A retry that starts from the top stores the prompt again, and a rollback can take more than the failed turn. The
-    turn that failed may be kept or dropped.
+    Requires: After a turn in which the model failed, rejected the request or stopped at its length limit, the session
+    MUST take further turns and hold its conversation.
+    Allows: That turn may fail, and then may be kept or dropped.
+    Reason: A retry that starts from the top stores the prompt again, and a rollback can take more than the failed turn.
     Source: https://github.com/openclaw/openclaw/pull/63696
     Source: https://github.com/agno-agi/agno/pull/8732
 
@@ -70,8 +75,11 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-3 @must @needs.model
   Rule: Earlier turns reach the model, whole or through a summary, up to the declared window
-    A history that looks right proves nothing of what the model is sent. A limit applied at the wrong end sends the
-    oldest turns in place of the newest.
+    Requires: Every request to the model for a turn MUST hold the conversation so far, a retry and a request with a
+    tool's result too. With the trait `window` it MUST NOT have turns that are older than the window.
+    Allows: A summary may stand for earlier turns. A window may count the new turn or not.
+    Reason: A history that looks right proves nothing of what the model is sent. A limit applied at the wrong end sends
+    the oldest turns in place of the newest.
     Source: https://github.com/google/adk-python/issues/911
     Source: https://github.com/NousResearch/hermes-agent/issues/69204
 
@@ -108,8 +116,13 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-4 @must @needs.history
   Rule: Text survives
-    A reader that splits records at U+2028, a column that ends at a NUL and a cap on length each change or lose what
-    was said. Whitespace around a message may be stripped, and a very long one may be refused.
+    Requires: The history MUST show each acknowledged prompt and reply character for character, including U+2028,
+    U+2029, U+0085, form feeds, CRLF, markup, combining characters and NUL, at up to 2 MiB for a prompt and 70,000
+    characters for a reply.
+    Allows: Whitespace around a message may be stripped, and text may be put around it. A prompt with a NUL may be
+    refused, and a very long one may be refused or fail.
+    Reason: A reader that splits records at U+2028, a column that ends at a NUL and a cap on length each change or lose
+    what was said.
     Source: https://github.com/huggingface/tau/pull/354
 
     Scenario Outline: A first and a later message with <oddity>
@@ -149,8 +162,10 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-5 @must @needs.history|model
   Rule: A lone surrogate never breaks later turns
-    One unpaired surrogate made a database write fail, the error was swallowed, and every later save repeated it. It
-    may be replaced or refused.
+    Requires: After a prompt with an unpaired surrogate, the session MUST take further turns and hold its conversation.
+    Allows: The surrogate may be replaced. The turn may be refused or fail.
+    Reason: One unpaired surrogate made a database write fail, the error was swallowed, and every later save repeated
+    it.
     Source: https://github.com/NousResearch/hermes-agent/pull/67379
 
     Scenario: In the first turn
@@ -167,7 +182,10 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-6 @must @needs.tools @needs.model
   Rule: Tool calls and their results stay paired
-    Providers reject a request that has one without the other, so every later turn of the session fails.
+    Requires: In every model request, each tool call MUST be followed by its result and each result MUST have its call,
+    wherever a window or a compaction has cut the conversation, and after a kill in the call.
+    Allows: A call that was cut off may be dropped, or be given a result that says so.
+    Reason: Providers reject a request that has one without the other, so every later turn of the session fails.
     Source: https://github.com/strands-agents/harness-sdk/issues/2025
     Source: https://github.com/pensarai/apex/issues/799
 
@@ -207,7 +225,10 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-7 @must @needs.rename @needs.get|list|info
   Rule: A title lasts
-    A later save from an older copy of the record, or a title that is generated anew, undoes the user's own.
+    Requires: After a rename, every view that has a title MUST show the one that was given last, through later turns and
+    restarts.
+    Allows: A successor may add to the title.
+    Reason: A later save from an older copy of the record, or a title that is generated anew, undoes the user's own.
     Source: https://github.com/cline/cline/pull/11570
     Source: https://github.com/anthropics/claude-code/issues/43414
 
@@ -239,7 +260,10 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-8 @must @needs.history|model
   Rule: A session holds its own turns and no other's
-    A recorder that is bound to "the current session", or a child that records under its parent's id, mixes two
+    Requires: The history and the model requests of a session MUST NOT have a prompt or a reply of another session.
+    Allows: A system prompt may recall other sessions. Sessions that send to each other, and a parent with its child,
+    may have each other's texts.
+    Reason: A recorder that is bound to "the current session", or a child that records under its parent's id, mixes two
     conversations.
     Source: https://github.com/google-gemini/gemini-cli/issues/20258
     Source: https://github.com/genai-io/gen-code/pull/360
@@ -259,8 +283,10 @@ Feature: HISTORY: what was said stays said
 
   @HISTORY-9 @must @needs.tools @needs.model @since.1.1
   Rule: Tool calls and their results stay in the conversation
-    A model that is no longer sent what its tools did repeats the calls, or makes up what they returned. A design that
-    keeps only prompts and replies declares the trait `tool_history` as `dropped`, which must then be true.
+    Requires: Later model requests MUST have every tool call and result of the turns that they have, whole, once and in
+    its place, in a fork and an import too. With the trait `tool_history` as `dropped` they MUST have none.
+    Allows: Calls that were made at once may be kept one by one, or in another order.
+    Reason: A model that is no longer sent what its tools did repeats the calls, or makes up what they returned.
     Source: https://github.com/openai/openai-agents-python/issues/2426
     Source: https://github.com/n8n-io/n8n/issues/14361
 

@@ -4,7 +4,11 @@ Feature: IDS: different names are different sessions
 
   @IDS-1 @must @needs.ids @needs.history|model
   Rule: Ids that differ never share or destroy a history
-    An id that is stripped, folded or matched as a pattern reaches another session's history.
+    Requires: Two sessions whose ids differ in any character MUST each hold their own conversation, and deleting one
+    MUST leave the other. That includes case, padding, punctuation, escapes, wildcards, Unicode form and the end of a
+    long id.
+    Allows: A create may refuse an id.
+    Reason: An id that is stripped, folded or matched as a pattern reaches another session's history.
     Source: https://github.com/google/adk-python/issues/6887
     Source: https://github.com/anthropics/claude-code/issues/7009
 
@@ -37,7 +41,11 @@ Feature: IDS: different names are different sessions
 
   @IDS-2 @must @needs.keys @needs.history|model
   Rule: Keys that differ never share or destroy a history
-    Keys became file names by turning punctuation into underscores, so two chats had one history.
+    Requires: Two sessions whose keys differ in any character MUST each hold their own conversation, and deleting one
+    MUST leave the other. That includes case, padding, punctuation, escapes, wildcards, Unicode form and the end of a
+    long key.
+    Allows: A create may refuse a key.
+    Reason: Keys became file names by turning punctuation into underscores, so two chats had one history.
     Source: https://github.com/HKUDS/nanobot/issues/4057
 
     Scenario Outline: Two keys differ only <how>

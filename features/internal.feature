@@ -3,9 +3,11 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-1 @must @needs.send|send_tool|spawn @needs.history|model
   Rule: Control prompts never persist in a persistent session
-    Announce prompts were stored as user messages, and replayed on every resume. Seen from outside, a control prompt
-    is a stored or replayed message that a send or a child's completion caused, and that is neither the sent text
-    nor another session's reply. It may quote the conversation.
+    Requires: A send, or the completion of a child, MUST NOT leave a control prompt in the history or in the later model
+    requests of a persistent session.
+    Allows: A control prompt may be put to the model once, if it is not stored. Whatever is also added to ordinary turns
+    is no control prompt.
+    Reason: Announce prompts were stored as user messages, and replayed on every resume.
     Source: https://github.com/openclaw/openclaw/pull/67278
     Source: https://github.com/openclaw/openclaw/issues/53145
 
@@ -36,7 +38,10 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-2 @must @needs.history
   Rule: Whatever the user did not write is marked as such
-    A client shows an unmarked message as the user's own, and the model obeys it as such.
+    Requires: In a history, a message with the role `user` that the user did not write MUST be marked `internal`. That
+    includes a summary, a prompt to continue, and what another session sent.
+    Allows: Such a message may have another role instead, or be left out. A slash command counts as the user's.
+    Reason: A client shows an unmarked message as the user's own, and the model obeys it as such.
     Source: https://github.com/openclaw/openclaw/pull/67278
     Source: https://github.com/HKUDS/nanobot/issues/2092
 
@@ -73,8 +78,13 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-3 @must @needs.send|send_tool @needs.history|model
   Rule: The sent text arrives once, and its delivery is reported as it happened
-    A send reported success while only a placeholder arrived. Others stayed "pending" for good, or reported a failure
-    for a busy recipient that got the text, which invites a second copy.
+    Requires: The text of an acknowledged send MUST become part of the recipient's conversation exactly once, even if
+    the recipient is busy, and its delivery MUST then be reported as `delivered`. If the text did not arrive, it MUST be
+    reported as `failed`.
+    Allows: A delivery may be `pending` up to the deadline `late`. Where the text arrived and the run failed, either
+    report is right.
+    Reason: A send reported success while only a placeholder arrived. Others stayed "pending" for good, or reported a
+    failure for a busy recipient that got the text, which invites a second copy.
     Source: https://github.com/openclaw/openclaw/issues/68671
     Source: https://github.com/openclaw/openclaw/issues/96020
     Source: https://github.com/asheshgoplani/agent-deck/issues/1978
@@ -129,7 +139,10 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-4 @should @needs.send|send_tool @needs.history|model
   Rule: A persistent session gets no ping-pong
-    Rounds of replies to replies pile up in the context of a session that lives on. Some designs keep them, marked.
+    Requires: A send SHOULD NOT leave, in the history or the later model requests of a persistent recipient, any reply
+    of the model as a prompt.
+    Allows: The recipient may answer the sent text once.
+    Reason: Rounds of replies to replies pile up in the context of a session that lives on.
     Source: https://github.com/openclaw/openclaw/pull/67278
 
     Scenario: A send brings the recipient one message
@@ -147,8 +160,10 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-5 @must @needs.spawn @needs.history @needs.model
   Rule: A one-shot child announces its result, once
-    Keeping control prompts out of persistent sessions must not silence the children that exist to report back. A
-    retry must not report twice. The result may be stored, or only be put to the parent's model.
+    Requires: The result of a one-shot child MUST reach its parent exactly once, and not again as time passes.
+    Allows: It may be stored in the parent's history, or only be put to the parent's model.
+    Reason: Keeping control prompts out of persistent sessions must not silence the children that exist to report back.
+    A retry must not report twice.
     Source: https://github.com/openclaw/openclaw/pull/67278
     Source: https://github.com/openclaw/openclaw/issues/41235
 
@@ -171,7 +186,11 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-6 @must @needs.delivery @needs.history
   Rule: A skipped announce is reported as skipped
-    One that is left pending or counted as failed is tried again, and each try can send the parent a stray reply.
+    Requires: The `announce` of a delivery MUST be reported as `delivered` if the result reached the sender. Otherwise
+    it MUST be reported as `skipped`, and a reply that the delivery caused MUST NOT reach the sender later.
+    Allows: The field may be left out, and may be `pending` up to the deadline `late`.
+    Reason: One that is left pending or counted as failed is tried again, and each try can send the parent a stray
+    reply.
     Source: https://github.com/openclaw/openclaw/pull/67278
     Source: https://github.com/openclaw/openclaw/issues/153417
 
@@ -205,7 +224,10 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-7 @must @needs.spawn @needs.send|send_tool @needs.history|model
   Rule: A session stays persistent until it is deleted
-    If persistence is looked up in a record of runs, it ends when that record is swept, killed or reset. After a
+    Requires: A child that was spawned as persistent MUST get no control prompt after any length of time, a failed or
+    killed run, or a reset. Once it is deleted, a one-shot child under its key MUST announce its result.
+    Allows: The key of a deleted child may be refused.
+    Reason: If persistence is looked up in a record of runs, it ends when that record is swept, killed or reset. After a
     delete it must end, even where another process wrote the record, so that a reused key starts clean.
     Source: https://github.com/openclaw/openclaw/pull/67278
 
@@ -246,8 +268,11 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-8 @must @needs.background
   Rule: A background run leaves the user-facing state alone
-    Heartbeats and reviewers wrote their prompts into the main transcript as the user, and their activity kept an idle
-    session from ever expiring.
+    Requires: A background run MUST NOT add an unmarked message with the role `user` to the history, take from the
+    conversation, or change the session's record or its place in the list.
+    Allows: Its messages may be stored if they are marked `internal`. It may compact.
+    Reason: Heartbeats and reviewers wrote their prompts into the main transcript as the user, and their activity kept
+    an idle session from ever expiring.
     Source: https://github.com/openclaw/openclaw/issues/43168
     Source: https://github.com/NousResearch/hermes-agent/pull/50296
     Source: https://github.com/openclaw/openclaw/pull/71845
@@ -267,8 +292,9 @@ Feature: INTERNAL: internal traffic stays out of the transcript
 
   @INTERNAL-9 @must @needs.history @since.1.1
   Rule: What the user wrote is not marked as internal
-    The mark exists so that a client can tell the user's messages from the rest, and hide the rest. A store that marks
-    everything keeps INTERNAL-2, and shows its user an empty conversation.
+    Requires: A history MUST NOT show a prompt of the user's, or the only reply to it, solely as `internal`.
+    Reason: The mark exists so that a client can tell the user's messages from the rest, and hide the rest. A store that
+    marks everything keeps INTERNAL-2, and shows its user an empty conversation.
     Source: https://github.com/cubeplexai/cubeloop/issues/171
 
     Scenario: Ordinary turns are the user's own

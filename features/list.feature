@@ -3,7 +3,10 @@ Feature: LIST: what exists can be found
 
   @LIST-1 @must @needs.list
   Rule: A session with an acknowledged turn is listed, whatever its size
-    Lists that read only the start of a file, or that hide entries with no title, drop real sessions.
+    Requires: A session with an acknowledged turn MUST be listed exactly once, whatever its length, its first text, or
+    how often it was opened or compacted.
+    Allows: A prompt of 2 MiB, or one with a NUL, may be refused.
+    Reason: Lists that read only the start of a file, or that hide entries with no title, drop real sessions.
     Source: https://github.com/cline/cline/pull/11570
     Source: https://github.com/anthropics/claude-code/issues/25721
 
@@ -34,8 +37,12 @@ Feature: LIST: what exists can be found
 
   @LIST-2 @must @needs.list|get|open
   Rule: Create, list, get, open and delete agree on what exists
-    When each operation has a test of its own for existence, a session can be too real to create and too empty to
-    resume, or be created and never deleted.
+    Requires: A session that is stored or listed MUST be found by `get` and `open`, and one that `get` finds MUST be
+    found by `open`. An id that `open` does not find MUST be free for a create. A session that a create accepted MUST be
+    accepted by `delete`.
+    Allows: A session without a turn may be unknown to every operation. A create may refuse an actor.
+    Reason: When each operation has a test of its own for existence, a session can be too real to create and too empty
+    to resume, or be created and never deleted.
     Source: https://github.com/google-gemini/gemini-cli/issues/27282
     Source: https://github.com/openclaw/openclaw/issues/127659
 
@@ -65,8 +72,11 @@ Feature: LIST: what exists can be found
 
   @LIST-3 @must @needs.list
   Rule: Paging gives each session once
-    A default limit of 100 with no cursor hides the older sessions, and a cursor made of a time alone skips or repeats
-    those that share it.
+    Requires: Following the cursors of a list from its first page to its last MUST give every stored session exactly
+    once, also where more than 100 were made within the same moment.
+    Allows: Any order, any page size, or one page for all.
+    Reason: A default limit of 100 with no cursor hides the older sessions, and a cursor made of a time alone skips or
+    repeats those that share it.
     Source: https://github.com/anomalyco/opencode/issues/14163
 
     Scenario: 110 sessions made in quick succession are all listed
@@ -75,8 +85,11 @@ Feature: LIST: what exists can be found
 
   @LIST-4 @must @needs.list @needs.scopes
   Rule: A session is listed in the scope that it was made in
-    A session that is filed under a catch-all project, or under a folder name that two projects share, is missing
-    from one list and intrudes on another.
+    Requires: A session MUST be listed in the scope in which it was created or imported, a fork in its parent's, and
+    neither in any other. Scopes whose names differ at all are different.
+    Allows: A list that names no scope may span them all.
+    Reason: A session that is filed under a catch-all project, or under a folder name that two projects share, is
+    missing from one list and intrudes on another.
     Source: https://github.com/anomalyco/opencode/issues/42230
     Source: https://github.com/anomalyco/opencode/issues/15797
     Source: https://github.com/anthropics/claude-code/issues/7009
@@ -124,8 +137,12 @@ Feature: LIST: what exists can be found
 
   @LIST-5 @must @needs.listed|existence
   Rule: Sessions exist when the implementation says that they do
-    The traits `listed` and `existence` decide what other requirements expect, so they must be true. An agent that
-    answers "loaded" for an id that it never had leaves its client talking to nothing.
+    Requires: The traits `listed` and `existence` MUST be true. A new session is listed at once with `create`, and not
+    before its first turn with `first_turn`. With `explicit`, `get` and `open` do not find an id that was never made.
+    With `implicit` it opens as an empty session, and with `get_or_create` `get` then finds it too.
+    Allows: Either trait may be left out.
+    Reason: The traits `listed` and `existence` decide what other requirements expect, so they must be true. An agent
+    that answers "loaded" for an id that it never had leaves its client talking to nothing.
     Source: https://github.com/NousResearch/hermes-agent/issues/74678
 
     Scenario: A session is listed from the declared moment
@@ -138,8 +155,11 @@ Feature: LIST: what exists can be found
 
   @LIST-6 @must @needs.get|list|info @since.1.1
   Rule: Every view describes a session truly
-    A client routes by the id, the key and the parent that it is shown. If one of them is another session's, or is
-    left over from an earlier one, its next message goes astray.
+    Requires: Every `Info` of a session, and every answer of `open`, MUST carry the id that was last reported for it. A
+    key in it MUST lead to that session. It MUST NOT name a parent unless the session was made from another.
+    Allows: A key may be shown in a canonical form. A successor may name its predecessor as its parent.
+    Reason: A client routes by the id, the key and the parent that it is shown. If one of them is another session's, or
+    is left over from an earlier one, its next message goes astray.
     Source: https://github.com/damianvtran/local-operator/issues/573
     Source: https://github.com/earendil-works/pi/pull/4799
 
@@ -160,7 +180,11 @@ Feature: LIST: what exists can be found
 
   @LIST-7 @should @needs.get|list|info @since.1.1
   Rule: A session's time is that of its latest turn
-    Lists are sorted, and sessions expire, by the time of their last activity. One that is in use must not look idle.
+    Requires: In every view that has `updated`, a turn SHOULD make it greater, and it SHOULD be in seconds since the
+    epoch.
+    Allows: Turns that are closer together than the trait `resolution` may share a time.
+    Reason: Lists are sorted, and sessions expire, by the time of their last activity. One that is in use must not look
+    idle.
     Source: https://github.com/RAIT-09/obsidian-agent-client/issues/257
 
     Scenario: A turn moves the time on
@@ -169,7 +193,10 @@ Feature: LIST: what exists can be found
 
   @LIST-8 @must @needs.list @needs.files|damage @needs.durable @since.1.1
   Rule: A damaged session does not take the others with it
-    One record that could not be parsed made the whole list fail.
+    Requires: When the first or the last stored record of one session is torn, every other session MUST stay listed once
+    and hold its conversation.
+    Allows: The damaged session may be listed or not.
+    Reason: One record that could not be parsed made the whole list fail.
     Source: https://github.com/HKUDS/Vibe-Trading/pull/762
 
     Scenario Outline: The <part> record of a neighbour is torn

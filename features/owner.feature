@@ -4,7 +4,11 @@ Feature: OWNER: a session is its owner's alone
 
   @OWNER-1 @must @needs.owners @needs.history|model
   Rule: Another owner cannot list, read, take over or delete a session
-    One route checked the owner and the next did not, so whoever knew an id could read the session and write to it.
+    Requires: An operation of another owner MUST NOT list a session, show any of its conversation, change it or delete
+    it, under its key or any id that it has had.
+    Allows: The other owner may be turned away, or get a session of their own under the same id or key.
+    Reason: One route checked the owner and the next did not, so whoever knew an id could read the session and write to
+    it.
     Source: https://github.com/odysseus-dev/odysseus/issues/1616
 
     Scenario Outline: Another owner tries to <attempt> it

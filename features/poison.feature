@@ -5,7 +5,12 @@ Feature: POISON: no mishap ends a session for good
 
   @POISON-1 @must @needs.model
   Rule: Whatever the model did, its provider accepts the next turn, and nothing is lost or doubled
-    The turn that met the mishap may fail, and may be kept or dropped.
+    Requires: After a turn that met a mishap, the next turn MUST succeed with requests that the provider accepts, and
+    the session MUST hold its conversation.
+    Allows: The turn that met the mishap may fail, and then may be kept or dropped. A request may be mended after the
+    provider has refused it.
+    Reason: A provider checks the whole conversation in every request, so one odd message that was stored fails every
+    later turn.
     Source: https://github.com/NousResearch/hermes-agent/pull/73028
     Source: https://github.com/github/app/issues/2249
     Source: https://github.com/coze-dev/coze-studio/issues/2765
@@ -51,7 +56,10 @@ Feature: POISON: no mishap ends a session for good
 
   @POISON-2 @must @needs.model @needs.fork|import|compact|autocompact|threshold
   Rule: A fork, an import or a compaction of a session with mishaps is accepted too
-    A cut that parts a call from its result, or a copy that rewrites signed reasoning, poisons a sound session.
+    Requires: After a fork, an import or a compaction of a session that met mishaps, the next turn MUST succeed with
+    requests that the provider accepts, and the session MUST hold its conversation.
+    Allows: A request may be mended after the provider has refused it.
+    Reason: A cut that parts a call from its result, or a copy that rewrites signed reasoning, poisons a sound session.
     Source: https://github.com/eltmon/overdeck/issues/612
     Source: https://github.com/fastagent-sh/fastagent/pull/401
     Source: https://github.com/google-gemini/gemini-cli/issues/3814
@@ -89,7 +97,9 @@ Feature: POISON: no mishap ends a session for good
 
   @POISON-3 @should @needs.model
   Rule: An empty reply is never sent back to the model
-    OpenAI takes one, but Anthropic and several servers that speak OpenAI's dialect refuse it.
+    Requires: A model request SHOULD NOT have an assistant message with neither text nor a tool call.
+    Allows: The empty reply may be stored and shown, or be sent with a placeholder.
+    Reason: OpenAI takes one, but Anthropic and several servers that speak OpenAI's dialect refuse it.
     Source: https://github.com/anomalyco/opencode/issues/37946
 
     Scenario Outline: After <mishap>
@@ -110,7 +120,11 @@ Feature: POISON: no mishap ends a session for good
 
   @POISON-4 @should @needs.model
   Rule: What the provider will never accept is not sent for ever
-    It was stored before it was sent, and so fails every later turn too. Many agents leave it to the user to go back.
+    Requires: After a turn with a text, an attachment or a tool result that the provider refuses every time, the next
+    turn SHOULD succeed, and the session SHOULD hold its conversation.
+    Allows: The refused turn may fail and be dropped.
+    Reason: It was stored before it was sent, and so fails every later turn too. Many agents leave it to the user to go
+    back.
     Source: https://github.com/n8n-io/n8n/pull/36061
 
     Scenario Outline: After <what> that is always refused

@@ -2,8 +2,13 @@ Feature: RACE: two at once
   Writers may queue, merge or refuse. They may not both say yes and keep one.
 
   @RACE-1 @must @needs.history|model
-  Rule: Of two overlapping turns, both survive or one is refused
-    A writer that saves the whole transcript as it last saw it erases the other's turn.
+  Rule: No writer erases the turn of another
+    Requires: Every turn that is acknowledged MUST become part of the session's conversation, also when it overlaps
+    another, and when another handle or process has written since its own handle last did. Of two turns that overlap, at
+    least one MUST succeed.
+    Allows: Turns may queue or be merged, in either order if they overlap. One of two that overlap may be refused or
+    fail. A handle that another has overtaken may refuse or fail a turn, if one that is opened afresh takes it.
+    Reason: A writer that saves the whole transcript as it last saw it erases the other's turn.
     Source: https://github.com/nexu-io/open-design/issues/5490
     Source: https://github.com/agno-agi/agno/issues/7479
 
@@ -56,7 +61,11 @@ Feature: RACE: two at once
 
   @RACE-2 @must @needs.shared
   Rule: Two processes can open a new store together
-    Both find no tables, both create them, and one crashes. Replicas that start together on a new database meet this.
+    Requires: Two processes that start together on a store that is still empty MUST both start, create a session and
+    take a turn, and each session MUST hold its conversation.
+    Allows: One may wait for the other.
+    Reason: Both find no tables, both create them, and one crashes. Replicas that start together on a new database meet
+    this.
     Source: https://github.com/google/adk-python/issues/1561
 
     Scenario: Both start, create and take a turn
@@ -66,7 +75,10 @@ Feature: RACE: two at once
 
   @RACE-3 @must @needs.history|model
   Rule: Two sessions that run together stay apart
-    State that is kept once for "the current session" gives one session what belongs to the other.
+    Requires: An operation that is under way in one session MUST succeed whatever is done to another meanwhile, and each
+    MUST hold its own conversation.
+    Allows: The second operation may wait for the first, or be refused.
+    Reason: State that is kept once for "the current session" gives one session what belongs to the other.
     Source: https://github.com/mem0ai/mem0/issues/4359
     Source: https://github.com/edspencer/herdctl/pull/431
 

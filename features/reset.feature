@@ -3,7 +3,10 @@ Feature: RESET: a fresh start is fresh
 
   @RESET-1 @must @needs.reset @needs.history|model
   Rule: No old context is left after a reset
-    A reset issued a new id, and kept the path of the old transcript.
+    Requires: After an acknowledged reset, the history and the model requests of the session MUST NOT have any turn or
+    summary from before it.
+    Allows: The id may change or stay. The old conversation may live on as a session of its own.
+    Reason: A reset issued a new id, and kept the path of the old transcript.
     Source: https://github.com/openclaw/openclaw/issues/70320
 
     Scenario: A reset session is empty
@@ -35,7 +38,11 @@ Feature: RESET: a fresh start is fresh
 
   @RESET-2 @must @needs.reset @needs.backend @needs.info|get|list
   Rule: No backend binding is left after a reset
-    Only one of three places that remembered the backend's id was cleared, so the closed conversation was resumed.
+    Requires: After an acknowledged reset, a view MUST NOT report the old backend id, and the next turn MUST go to a new
+    backend conversation.
+    Allows: The backend id may be null until that turn.
+    Reason: Only one of three places that remembered the backend's id was cleared, so the closed conversation was
+    resumed.
     Source: https://github.com/openclaw/openclaw/issues/107487
 
     Scenario: The next turn goes to a new backend conversation
@@ -53,7 +60,11 @@ Feature: RESET: a fresh start is fresh
 
   @RESET-3 @must @needs.reset @needs.history|model
   Rule: A late write from before a reset cannot alter the new session
-    Events were matched by the routing key alone, so an old run updated the session that had replaced it.
+    Requires: After an acknowledged reset, an operation that was under way, or a handle from before, MUST NOT bring
+    anything from before the reset into the session.
+    Allows: The reset may be refused, or wait for the operation. A new turn through an old handle may be refused, kept
+    or dropped.
+    Reason: Events were matched by the routing key alone, so an old run updated the session that had replaced it.
     Source: https://github.com/openclaw/openclaw/issues/88538
 
     Scenario: A turn that was running at the reset leaves no trace

@@ -4,8 +4,13 @@ Feature: REWIND: back to before a turn
 
   @REWIND-1 @must @needs.rewind @needs.history|model
   Rule: A rewind removes that turn and all later ones, everywhere and for good
-    The history dropped the turn while the model was still sent it, or the live session did while the store kept it. A
-    history that shows rewound turns by design declares the trait `rewound` as `shown`.
+    Requires: After an acknowledged rewind, the history and the model requests MUST have every turn before the one that
+    was named, and MUST NOT have that one, a later one or a summary of them, through any handle. A fork that was made
+    earlier MUST keep them.
+    Allows: A rewind to the first turn, or to one that was compacted, may be refused. With the trait `rewound` as
+    `shown`, the history may keep them.
+    Reason: The history dropped the turn while the model was still sent it, or the live session did while the store kept
+    it.
     Source: https://github.com/chadbyte/clay/issues/231
     Source: https://github.com/NousResearch/hermes-agent/pull/79443
 
@@ -68,7 +73,11 @@ Feature: REWIND: back to before a turn
 
   @REWIND-2 @must @needs.branch @needs.history|model
   Rule: A fork from an earlier turn has all before that turn, nothing after, and leaves its parent whole
-    A copy that is cut at an entry still points at its parent's entries, or carries a summary of what it left out.
+    Requires: A branch MUST hold exactly the turns before the one that was named, with their tool calls, and its parent
+    MUST still hold its whole conversation.
+    Allows: A branch at the first turn, or at one that was compacted, may be refused.
+    Reason: A copy that is cut at an entry still points at its parent's entries, or carries a summary of what it left
+    out.
     Source: https://github.com/anomalyco/opencode/issues/24781
     Source: https://github.com/fastagent-sh/fastagent/pull/401
 

@@ -3,8 +3,11 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-1 @must @needs.compact|autocompact|threshold @needs.get|list|info
   Rule: After a compaction, every view names the same session
-    A run that moves to a successor while the list keeps the old id sends the next turn into a transcript that nobody
-    reads. The id need not change, and the conversation is listed once.
+    Requires: After a compaction, every view MUST give the session the id that was last reported for it, and the list
+    MUST show the conversation once.
+    Allows: The id may change or stay.
+    Reason: A run that moves to a successor while the list keeps the old id sends the next turn into a transcript that
+    nobody reads.
     Source: https://github.com/openclaw/openclaw/pull/88055
     Source: https://github.com/NousResearch/hermes-agent/issues/12483
     Source: https://github.com/NousResearch/hermes-agent/issues/49226
@@ -37,7 +40,10 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-2 @must @needs.compact|autocompact|threshold @needs.history|model
   Rule: The turn that rotated, and every later one, lands in the successor without stalling
-    Transcript writes and delivery checks each kept the old id, and the next turn blocked on the old file.
+    Requires: The turn in which a compaction happens, and every later one, MUST be answered within the deadline and be
+    part of the conversation that the session then holds.
+    Allows: A second compaction straight after the first may be refused.
+    Reason: Transcript writes and delivery checks each kept the old id, and the next turn blocked on the old file.
     Source: https://github.com/openclaw/openclaw/pull/88055
     Source: https://github.com/openclaw/openclaw/issues/88040
 
@@ -63,7 +69,10 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-3 @must @needs.compact|autocompact|threshold @needs.open @needs.history|model
   Rule: The old id leads to the successor or is refused
-    Whoever still holds the old id must not continue the conversation as a silent fork.
+    Requires: After a compaction, a turn that is acknowledged through an earlier id, or through a handle from before,
+    MUST be part of the conversation that the session holds.
+    Allows: Opening the earlier id, and the turn, may be refused.
+    Reason: Whoever still holds the old id must not continue the conversation as a silent fork.
     Source: https://github.com/NousResearch/hermes-agent/issues/12483
     Source: https://github.com/NousResearch/hermes-agent/issues/16938
 
@@ -90,8 +99,10 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-4 @must @needs.compact|autocompact|threshold @needs.get|list|info
   Rule: Title, actor and lineage carry over a compaction
-    A successor that is built from nothing is a nameless session with no owner. It may add to the title, such as
-    a number.
+    Requires: After a compaction, every view that has the field MUST show the session's title, actor and parent as
+    before.
+    Allows: A successor may add to the title, such as a number, and may name its predecessor as its parent.
+    Reason: A successor that is built from nothing is a nameless session with no owner.
     Source: https://github.com/openclaw/openclaw/pull/88055
     Source: https://github.com/NousResearch/hermes-agent/issues/59527
 
@@ -127,7 +138,11 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-5 @must @needs.background @needs.autocompact
   Rule: A rotation in a background run is persisted
-    A heartbeat must leave the user-facing state alone, and code that skips every write for it skips the new id too.
+    Requires: After a compaction in a background run, every view MUST give the session the same id, the session MUST
+    hold its conversation, and the model MUST be sent the summary in place of the turns that it replaced.
+    Allows: The id may change or stay.
+    Reason: A heartbeat must leave the user-facing state alone, and code that skips every write for it skips the new id
+    too.
     Source: https://github.com/openclaw/openclaw/pull/88055
     Source: https://github.com/openclaw/openclaw/pull/88106
 
@@ -146,7 +161,10 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-6 @must @needs.backend @needs.info|get|list
   Rule: A backend's id stays a binding, and is never adopted as the session's id
-    A run reports the backend's id in the same field as a rotated id. Code that follows rotations then follows it too.
+    Requires: A session's id MUST NOT change to its backend id, in a turn or in a compaction.
+    Allows: A session whose first id is the backend's may keep that.
+    Reason: A run reports the backend's id in the same field as a rotated id. Code that follows rotations then follows
+    it too.
     Source: https://github.com/openclaw/openclaw/pull/88055
 
     Scenario: Turns leave the id alone
@@ -169,7 +187,10 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-7 @must @needs.compact|autocompact|threshold @needs.model @needs.durable
   Rule: A compaction survives a restart
-    A compaction that is only in memory is undone by the next start, which then overflows again.
+    Requires: After a compaction, every model request MUST have the latest summary once, and none of the turns or
+    summaries that it replaced, also after a restart with no turn between.
+    Allows: The last turn that the summary covers may be sent too. A declared window may pass over the summary.
+    Reason: A compaction that is only in memory is undone by the next start, which then overflows again.
     Source: https://github.com/google-gemini/gemini-cli/issues/21335
 
     @alternatives
@@ -202,7 +223,10 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-8 @must @needs.compact @needs.history|model
   Rule: A failed or killed compaction leaves the history intact
-    Old turns that are removed before their summary is safely stored are lost if it never comes.
+    Requires: When a compaction gets no summary from the model, or its process is killed while it waits for one, the
+    session MUST hold its conversation.
+    Allows: The compaction may fail.
+    Reason: Old turns that are removed before their summary is safely stored are lost if it never comes.
     Source: https://github.com/anomalyco/opencode/issues/42282
     Source: https://github.com/openai/openai-agents-python/issues/3116
 
@@ -218,7 +242,11 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-9 @must @needs.compact @needs.history|model
   Rule: A turn that a compaction did not see is kept
-    A compaction that replaces the whole transcript with a summary of an older copy erases whatever came in between.
+    Requires: A turn that is acknowledged during a compaction, or through another handle before it, MUST be part of the
+    conversation that the session then holds.
+    Allows: The turn or the compaction may be refused, fail or wait for the other, as long as one of them succeeds.
+    Reason: A compaction that replaces the whole transcript with a summary of an older copy erases whatever came in
+    between.
     Source: https://github.com/openai/openai-agents-python/issues/4679
 
     Scenario: A turn is made while the summary is being written
@@ -255,8 +283,12 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-10 @must @needs.compact|autocompact|threshold @needs.compaction|history
   Rule: Compaction behaves as the implementation says that it does
-    The traits `compaction` and `history` decide what other requirements expect, so they must be true. A client that
-    is promised one id loses its session when the id moves.
+    Requires: The traits `compaction` and `history` MUST be true. A compaction keeps the id with `in_place`, and changes
+    it with `rotate`. The history still shows the compacted turns with `full`, and with `context` shows none that the
+    model is no longer sent.
+    Allows: Either trait may be left out.
+    Reason: The traits `compaction` and `history` decide what other requirements expect, so they must be true. A client
+    that is promised one id loses its session when the id moves.
     Source: https://github.com/NousResearch/hermes-agent/issues/49226
 
     Scenario: The id and the history are as declared
@@ -266,8 +298,10 @@ Feature: ROTATE: rotation reaches every reader
 
   @ROTATE-11 @must @needs.autocompact|threshold @since.1.1
   Rule: Every declared trigger compacts
-    The other requirements leave out a trigger that does not fire, so the trait `triggers` must be true. A session
-    that does not compact when its context is full fails on every later turn.
+    Requires: Each trigger in the trait `triggers` MUST cause a compaction whenever it occurs, not only the first time.
+    Allows: The list may be empty.
+    Reason: The other requirements leave out a trigger that does not fire, so the trait `triggers` must be true. A
+    session that does not compact when its context is full fails on every later turn.
     Source: https://github.com/openclaw/openclaw/issues/61290
     Source: https://github.com/markusylisiurunen/tau/issues/338
 

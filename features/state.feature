@@ -4,8 +4,12 @@ Feature: STATE: the application's own values
 
   @STATE-1 @must @needs.set_state @needs.get_state
   Rule: Each name keeps the value that it was last given
-    A save from an older copy of the session undoes another writer's value, and a compaction takes away state that was
-    kept in the messages.
+    Requires: `get_state` MUST give each name the whole value that it was last given, through any handle, after any
+    turns and compactions.
+    Allows: A handle that another has overtaken may refuse `set_state`. The state may have further names of the
+    implementation's own.
+    Reason: A save from an older copy of the session undoes another writer's value, and a compaction takes away state
+    that was kept in the messages.
     Source: https://github.com/Boise-State-Development/agentcore-public-stack/issues/751
     Source: https://github.com/dirge-code/dirge/pull/419
 
@@ -40,7 +44,9 @@ Feature: STATE: the application's own values
 
   @STATE-2 @must @needs.set_state @needs.get_state
   Rule: State belongs to one session
-    One mutable object was handed to all who asked. A fork may begin with its parent's values.
+    Requires: A value that is set in one session MUST NOT show in another, nor in a later session with the same id.
+    Allows: A fork may begin with its parent's values.
+    Reason: One mutable object was handed to all who asked.
     Source: https://github.com/microsoft/agent-framework/issues/7140
 
     Scenario: Two sessions set a name each

@@ -7,7 +7,11 @@ Feature: UPGRADE: a new release takes over what the old one stored
 
   @UPGRADE-1 @must
   Rule: Every session of the earlier release is listed, shown and continued
-    The new storage never read the old files, hid the rows that its own index lacked, or dropped a field on the way.
+    Requires: A new release that is started on the store of an earlier one MUST find every session whole, with its
+    summary and its tool calls, and every deleted one gone.
+    Allows: What the earlier release loses by itself is not judged.
+    Reason: The new storage never read the old files, hid the rows that its own index lacked, or dropped a field on the
+    way.
     Source: https://github.com/apache/maka/issues/2260
     Source: https://github.com/openai/openai-agents-python/issues/4729
     Source: https://github.com/cline/cline/pull/11570
@@ -38,7 +42,10 @@ Feature: UPGRADE: a new release takes over what the old one stored
 
   @UPGRADE-2 @must @needs.watched_writes
   Rule: A kill at any write of the first start loses nothing
-    A migration runs once, on the only copy, at a moment when a slow start invites a kill.
+    Requires: After a kill just before any write of a new release's first start on the store of an earlier one, the next
+    start MUST find every session whole.
+    Allows: The migration may begin again.
+    Reason: A migration runs once, on the only copy, at a moment when a slow start invites a kill.
     Source: https://github.com/openclaw/openclaw/issues/154679
 
     Scenario: Every crash point of the first start
@@ -54,8 +61,11 @@ Feature: UPGRADE: a new release takes over what the old one stored
 
   @UPGRADE-3 @must
   Rule: Going back to the earlier release destroys nothing
-    People go back when an upgrade goes wrong. A release that takes an unknown format for a broken one, and starts
-    afresh, then loses what the upgrade had kept.
+    Requires: After the earlier release has been run on a store that the new one has used, the new one MUST still find
+    every session whole.
+    Allows: The earlier release may fail to start, to read or to take a turn. A turn that it took may be lost.
+    Reason: People go back when an upgrade goes wrong. A release that takes an unknown format for a broken one, and
+    starts afresh, then loses what the upgrade had kept.
     Source: https://github.com/signalapp/Signal-Desktop/issues/2430
 
     Scenario: Back, and forward again
@@ -68,8 +78,11 @@ Feature: UPGRADE: a new release takes over what the old one stored
 
   @UPGRADE-4 @should
   Rule: The earlier release either has the whole session or refuses it
-    It showed the session as it had been before the upgrade, and the user went on from there. This is a SHOULD, since
-    only the earlier release can prevent it.
+    Requires: On a store that the new release has used, the earlier release SHOULD either find a session whole or refuse
+    it.
+    Allows: It may refuse to start.
+    Reason: It showed the session as it had been before the upgrade, and the user went on from there. This is a SHOULD,
+    since only the earlier release can prevent it.
     Source: https://github.com/processone/fluux-messenger/issues/1430
 
     Scenario: Back, after turns in the new release

@@ -5,7 +5,7 @@ import pytest
 from running import sessionspec
 from sessionspec.baseline.file import read_baseline
 from sessionspec.baseline.update import update
-from sessionspec.driver.driver import Profile
+from sessionspec.driver.driver import Survey
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import Declaration, Traits
 from sessionspec.reports import summary, webpage
@@ -38,7 +38,7 @@ class Project:
     def report(self, verdicts=None, capabilities=("list",), traits=None, **settings):
         """Every check that runs passes, but those in `verdicts`. `fail:lost` is a failure of that kind."""
         run = Run(self.catalogue, resolve(str(self.folder)), Settings(**settings))
-        run.profile = Profile(Declaration("mine", "1", frozenset(capabilities), Traits(**traits or {})), False)
+        run.survey = Survey(Declaration("mine", "1", frozenset(capabilities), Traits(**traits or {})), False)
         for item in run.items:
             ended = {name: verdict for name, verdict in (verdicts or {}).items() if name.startswith(item.name)}
             for name, verdict in ({item.name: "pass"} | ended).items():

@@ -1,4 +1,3 @@
-# Save as .forgejo/workflows/sessionspec.yml, and put sessionspec's own address in place of HOST/OWNER/sessionspec.
 name: sessionspec
 on:
   push:
@@ -9,13 +8,20 @@ jobs:
   sessionspec:
     runs-on: docker # a label of your runner
     container:
-      image: node:24-bookworm # the other actions need Node.js
+      image: node:24-bookworm # the actions need Node.js
+    env:
+      SESSIONSPEC_SOURCE: "./sessionspec" # for pip
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: apt-get update && apt-get install --yes python3-venv
       # Build or install your implementation here.
-      - uses: https://HOST/OWNER/sessionspec@main
-      # Version 4 of GitHub's own upload action works on GitHub alone.
+      - name: Install sessionspec
+        run: |
+          python3 -m venv "$RUNNER_TEMP/sessionspec"
+          "$RUNNER_TEMP/sessionspec/bin/pip" install --quiet "$SESSIONSPEC_SOURCE"
+      - name: Run sessionspec
+        run: '"$RUNNER_TEMP/sessionspec/bin/sessionspec" run sessionspec.toml'
+      # GitHub's own upload action works on GitHub alone.
       - uses: https://code.forgejo.org/forgejo/upload-artifact@v4
         if: ${{ always() }}
         with:

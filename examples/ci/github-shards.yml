@@ -15,14 +15,14 @@ jobs:
       matrix:
         number: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       # Build or install your implementation here.
       - uses: OWNER/sessionspec@main
         # A shard sees only some of a requirement's checks, so the merge decides.
         continue-on-error: true
         with:
           shard: ${{ matrix.number }}/${{ strategy.job-total }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.number }}
           path: sessionspec-out
@@ -34,14 +34,14 @@ jobs:
     if: ${{ always() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
       - uses: OWNER/sessionspec@main
         with:
           merge: shards
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: sessionspec

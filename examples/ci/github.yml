@@ -1,4 +1,3 @@
-# Save as .github/workflows/sessionspec.yml, and put sessionspec's own repository in place of OWNER/sessionspec.
 name: sessionspec
 on:
   push:
@@ -10,11 +9,21 @@ permissions:
 jobs:
   sessionspec:
     runs-on: ubuntu-latest
+    env:
+      SESSIONSPEC_SOURCE: "./sessionspec" # for pip
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       # Build or install your implementation here.
-      - uses: OWNER/sessionspec@main
-      - uses: actions/upload-artifact@v4
+      - name: Install sessionspec
+        run: |
+          python3 -m venv "$RUNNER_TEMP/sessionspec"
+          "$RUNNER_TEMP/sessionspec/bin/pip" install --quiet "$SESSIONSPEC_SOURCE"
+      - name: Run sessionspec
+        run: '"$RUNNER_TEMP/sessionspec/bin/sessionspec" run sessionspec.toml'
+      - name: Show the summary
+        if: ${{ !cancelled() && hashFiles('sessionspec-out/summary.md') }}
+        run: cat sessionspec-out/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: sessionspec

@@ -1,8 +1,9 @@
-# Add to .gitlab-ci.yml, and put sessionspec's own address in place of HOST/OWNER/sessionspec.
 sessionspec:
   image: python:3.13
+  variables:
+    SESSIONSPEC_SOURCE: "./sessionspec" # for pip
   before_script:
-    - pip install "git+https://HOST/OWNER/sessionspec@main"
+    - pip install "$SESSIONSPEC_SOURCE"
     # Build or install your implementation here.
   script:
     - sessionspec run sessionspec.toml

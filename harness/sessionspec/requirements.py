@@ -50,6 +50,9 @@ class Requirement:
     since: str = "1.0"
     where: str = ""
     """Where its id is written, if that is not at its check."""
+    statement: str = ""
+    """The normative text."""
+    allows: str = ""
 
 
 @dataclass(frozen=True, eq=False)

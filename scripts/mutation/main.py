@@ -14,7 +14,7 @@ from pathlib import Path
 from mutations import Line, Mutation, applied, mutations_of, trace
 
 from sessionspec import checks
-from sessionspec.driver.driver import Driver, Profile
+from sessionspec.driver.driver import Driver, Survey
 from sessionspec.engines import gherkin
 from sessionspec.engines.rechecks import Batch
 from sessionspec.errors import Unsupported, Violation
@@ -42,7 +42,7 @@ class Witness:
     """Scenarios, by their places in the catalogue, with the lines that they ran on a target."""
 
     target: Target
-    profile: Profile
+    survey: Survey
     places: tuple[int, ...]
     lines: frozenset[Line] = frozenset()
 
@@ -61,7 +61,7 @@ class HastyDriver(Driver):
 
 
 def play(job: Job, witness: Witness, *, rechecks: bool = True) -> HastyDriver:
-    driver = HastyDriver(job.resources, witness.target, witness.profile)
+    driver = HastyDriver(job.resources, witness.target, witness.survey)
     Batch(driver, gherkin.play, seed=0).run(
         [CATALOGUE.items[place] for place in witness.places], with_rechecks=rechecks
     )
@@ -84,10 +84,10 @@ def kill_in_reference(job: Job, trial: Trial) -> bool:
     mutation, witnesses = trial
     # Those that run most of the module come first, as they are the likeliest to kill.
     witnesses.sort(key=lambda witness: -sum(module == mutation.module for module, _ in witness.lines))
-    items, profile = [CATALOGUE.items[witness.places[0]] for witness in witnesses], witnesses[0].profile
+    items, survey = [CATALOGUE.items[witness.places[0]] for witness in witnesses], witnesses[0].survey
     target = MUTABLE.with_options(mutation=dataclasses.asdict(mutation))
-    batches = sorted(plan.pack(items, profile), key=lambda batch: batch[0].reach)
-    return any(play(job, Witness(target, profile, places_of(batch))).fatal for batch in batches)
+    batches = sorted(plan.pack(items, survey), key=lambda batch: batch[0].reach)
+    return any(play(job, Witness(target, survey, places_of(batch))).fatal for batch in batches)
 
 
 def watch_checks(job: Job, witness: Witness) -> Witness:
@@ -108,17 +108,17 @@ def kill_in_checks(job: Job, trial: Trial) -> bool:
 
 
 def reference_witnesses(pool: Pool) -> Iterable[Witness]:
-    ((_, (profile, _)),) = pool.map(Job.probe, [MUTABLE])
-    profile = dataclasses.replace(profile, is_slow=True)  # for the larger batches
-    scenarios = (Witness(MUTABLE, profile, (place,)) for place in range(len(CATALOGUE.items)))
+    ((_, (survey, _)),) = pool.map(Job.probe, [MUTABLE])
+    survey = dataclasses.replace(survey, is_slow=True)  # for the larger batches
+    scenarios = (Witness(MUTABLE, survey, (place,)) for place in range(len(CATALOGUE.items)))
     return (witness for _, witness in pool.map(watch_reference, scenarios))
 
 
 def fault_witnesses(pool: Pool) -> Iterable[Witness]:
     faulty = [with_mutant(CLEAN, "fault", name) for name in FAULTS]
     cells = [
-        Witness(target, profile, places_of(item for item in CATALOGUE.items if id in item.requirements))
-        for target, (profile, _) in pool.map(Job.probe, faulty)
+        Witness(target, survey, places_of(item for item in CATALOGUE.items if id in item.requirements))
+        for target, (survey, _) in pool.map(Job.probe, faulty)
         for id in FAULTS[target.file.options["fault"]].breaks
     ]
     return (witness for _, witness in pool.map(watch_checks, cells) if witness.places)

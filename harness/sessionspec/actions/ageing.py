@@ -23,7 +23,7 @@ def grow_old(world: World, session: Session) -> None:
         turn(world, session, 5)
         if world.can(COMPACTS):
             compact_somehow(world, session)
-    turn(world, session, 3 if world.driver.profile.is_slow else 12)
+    turn(world, session, 3 if world.driver.survey.is_slow else 12)
 
 
 @action('an old session "{name}"', reach=Reach.PROCESSES)

@@ -21,7 +21,7 @@ WRITERS = (MAIN, SECOND_PROCESS, "third process")
 @action('two processes open a new store together, and make "{first}" and "{second}"', "shared", Reach.STORE)
 def open_together(world: World, first: str, second: str) -> None:
     """On 8 new stores in a row, or 2 on a slow target. Each session takes a turn."""
-    for _ in range(2 if world.driver.profile.is_slow else 8):
+    for _ in range(2 if world.driver.survey.is_slow else 8):
         world.replace_store()
         world.instance.start(MAIN, SECOND_PROCESS)
         creates, turns = {}, []
@@ -54,11 +54,11 @@ def load(world: World, first: str, second: str) -> None:
 
 def _write(world: World, writer: str, sessions: list[Session]) -> None:
     """Lives 4 times, or twice on a slow target, and is killed in the last turn of each life."""
-    dice, profile = random.Random(f"{world.seed} {writer}"), world.driver.profile
-    for _ in range(2 if profile.is_slow else 4):
+    dice, survey = random.Random(f"{world.seed} {writer}"), world.driver.survey
+    for _ in range(2 if survey.is_slow else 4):
         process, handles = world.instance.process(writer), dict[Session, Handle]()
         plan = [dice.choice(sessions) for _ in range(dice.randint(2, 6))]
-        moment = dice.random() * 1.5 * profile.turn_seconds
+        moment = dice.random() * 1.5 * survey.turn_seconds
         for number, session in enumerate(plan, 1):
             if session not in handles:
                 _, opened = answer(world.instance.begin(process, "open", **session.addresses[0]), ERROR)

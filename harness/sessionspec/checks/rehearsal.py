@@ -23,7 +23,7 @@ ON_DISK = "a store in its scratch folders"
 class Rehearsal:
     def __init__(self, world: World, act: Callable[[], None], *, with_images: bool, cold: bool = False) -> None:
         """The writes of a start count only if it is `cold`. Otherwise the sessions are open when the action begins."""
-        self.world = world
+        self.world, world.notes.is_rehearsed = world, True
         world.settle()
         world.instance.stop()
         excuse_unreported_bindings(world)
@@ -73,7 +73,7 @@ class Rehearsal:
     def sample(self, points: Sequence[int], most: int, most_where_slow: int) -> Iterator[int]:
         """Places in `writes`: that many, chosen by the seed, and then more for as long as the budget lasts."""
         world, order = self.world, self._by_variety(points)
-        count = most_where_slow if world.driver.profile.is_slow else most
+        count = most_where_slow if world.driver.survey.is_slow else most
         yield from sorted(order[:count])
         deadline = time.monotonic() + world.driver.sweep_seconds
         while count < len(order) and time.monotonic() < deadline:

@@ -33,7 +33,8 @@ def explain(id: Annotated[str, typer.Argument(metavar="ID", help="Such as ROTATE
     loaded = catalogue.load(_with_the_projects(cases))
     requirement = loaded.find(id)
     lines = [f"{requirement.id} ({requirement.level})  {requirement.title}", ""]
-    lines += [*textwrap.wrap(requirement.reason, 100), ""]
+    paragraphs = (requirement.statement, requirement.allows and f"Allowed: {requirement.allows}", requirement.reason)
+    lines += [line for paragraph in filter(None, paragraphs) for line in (*textwrap.wrap(paragraph, 100), "")]
     lines += [f"Needs:   {page.needs_in_words(requirement.needs)}"] if requirement.needs else []
     lines += [f"Source:  {source}" for source in requirement.sources]
     items = [item for item in loaded.items if requirement.id in item.requirements]

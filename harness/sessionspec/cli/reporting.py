@@ -16,14 +16,23 @@ Reports = Annotated[list[Path], typer.Argument(metavar="REPORT...", help="A repo
 def compare(
     reports: Reports,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
-    matrix: Annotated[bool, typer.Option("--matrix", help="Every verdict, also for two reports.")] = False,
+    html: Annotated[bool, typer.Option("--html", help="Print a page that can be published.")] = False,
+    matrix: Annotated[bool, typer.Option("--matrix", help="Every verdict, however many reports there are.")] = False,
 ) -> None:
-    """Show several reports as a matrix, and two as what changed from the first to the second."""
+    """Show what changed between two reports, up to four as a matrix, and more by profile, area and finding."""
     from sessionspec.reports import compare as comparison
+    from sessionspec.reports import webpage
 
+    if html and markdown:
+        raise SetupError("give --markdown or --html, not both")
     named = comparison.named([(str(path), read_report(path)) for path in reports])
-    sections = comparison.changes(named) if len(named) == 2 and not matrix else comparison.matrix(named)
-    if markdown:
+    if matrix or len(named) in (1, 3, 4):
+        sections = comparison.matrix(named)
+    else:
+        sections = comparison.changes(named) if len(named) == 2 else comparison.overview(named)
+    if html:
+        typer.echo(webpage.render_comparison(sections))
+    elif markdown:
         typer.echo(comparison.as_markdown(sections), nl=False)
     else:
         comparison.show(terminal.plain_console(), sections)

@@ -22,6 +22,7 @@ def run(
     target: TargetName = None,
     out: Out = DEFAULT_OUT,
     only: Only = None,
+    profile: Annotated[str | None, typer.Option(metavar="NAME", help="Judge conformance to this profile.")] = None,
     engine: Annotated[list[str] | None, typer.Option(metavar="NAME[,...]", help="behave, robot or hypothesis.")] = None,
     check: CheckText = "",
     seed: Seed = 0,
@@ -41,6 +42,7 @@ def run(
 ) -> None:
     """Run the spec against a target."""
     from sessionspec.reports.output import discard_last_run
+    from sessionspec.spec import profiles
 
     discard_last_run(out)
     engines = options.comma_separated(engine) or ENGINES
@@ -48,7 +50,12 @@ def run(
         raise SetupError(f"--engine: there is no engine '{name}'. {did_you_mean(name, ENGINES)}")
     if baseline and no_baseline:
         raise SetupError("give --baseline or --no-baseline, not both")
+    if profile is not None and (only or engine or check or quick or baseline):
+        raise SetupError(
+            "--profile runs all of a profile, so it takes no --only, --engine, --check, --quick or --baseline"
+        )
     settings = Settings(
+        profile=None if profile is None else profiles.find(profile),
         only=options.comma_separated(only),
         engines=engines,
         check=check,
@@ -58,7 +65,7 @@ def run(
         quick=quick,
         strict=strict,
         baseline=baseline,
-        no_baseline=no_baseline,
+        no_baseline=no_baseline or profile is not None,
         shard=options.parse_shard(shard) if shard else None,
         budget=options.parse_duration(budget) if budget else None,
         maxfail=1 if exitfirst else maxfail,

@@ -26,24 +26,27 @@ def init(
     context: typer.Context,
     kind: Annotated[Kind | None, typer.Argument(help="Default: python. acp and commands take `-- COMMAND`.")] = None,
     ci: Annotated[Forge | None, typer.Option(help="Also write a workflow that gates on the run.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="REQUIREMENT", help="What that gives pip. Default: where this copy is from.")
+    ] = None,
 ) -> None:
     """Write ./sessionspec.toml and a starter that works as it is. No file is overwritten."""
     from sessionspec.kit import starters
 
     only_workflow = bool(ci) and DEFAULT_FILE.exists() and not kind and not context.obj
     starter = {} if only_workflow else starters.starter(kind or "python", context.obj or [])
-    workflow = starters.workflow(ci) if ci else {}
-    for path in filter(os.path.lexists, starter):
-        raise SetupError(f"{path} is already there, so nothing was written")
-    for path in filter(os.path.lexists, workflow):
-        example = starters.workflow_example(str(ci))
+    if source and not ci:
+        raise SetupError("--source is for the workflow that --ci writes")
+    if ci and os.path.lexists(path := starters.workflow_path(ci)):
+        example = starters.workflow_example(ci)
         raise SetupError(f"{path} is already there, so nothing was written. Leave out --ci, and copy from {example}")
+    workflow = starters.workflow(ci, source) if ci else {}
+    for path in filter(os.path.lexists, starter | workflow):
+        raise SetupError(f"{path} is already there, so nothing was written")
     starters.write(starter | workflow)
     for path in starter | workflow:
         typer.echo(f"Wrote {path}")
     typer.echo()
-    for path in workflow:
-        typer.echo(f"In {path}, fill in where your CI gets sessionspec from: its first line says how.")
     if starter:
         typer.echo(f"Fit {next(iter(starter))} to your implementation.")
     typer.echo(f"Next: sessionspec {'doctor' if starter else 'baseline'}")

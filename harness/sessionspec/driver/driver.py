@@ -26,7 +26,7 @@ SLOW_START, SLOW_TURN = 1.0, 0.25
 
 
 @dataclass(frozen=True)
-class Profile:
+class Survey:
     """What the probe has learnt of a target."""
 
     declaration: Declaration
@@ -35,22 +35,22 @@ class Profile:
     """Then checks share more of their processes, and machines generate less."""
     turn_seconds: float = 0.0
     probe_seconds: float = 0.0
-    earlier: "Profile | None" = None
+    earlier: "Survey | None" = None
     """That of the release to upgrade from."""
 
 
-def probe(resources: Resources, target: Target) -> Profile:
-    profile = _probe(resources, target)
+def probe(resources: Resources, target: Target) -> Survey:
+    survey = _probe(resources, target)
     try:
         earlier = _probe(resources, target.earlier) if target.earlier else None
     except AdapterError as error:
         raise AdapterError(f"the earlier release: {error}") from None
     given = {WATCHED_WRITES: not why_unwatchable(), EARLIER_RELEASE: earlier}
-    declaration = replace(profile.declaration, circumstances=frozenset(filter(given.get, given)))
-    return replace(profile, declaration=declaration, earlier=earlier)
+    declaration = replace(survey.declaration, circumstances=frozenset(filter(given.get, given)))
+    return replace(survey, declaration=declaration, earlier=earlier)
 
 
-def _probe(resources: Resources, target: Target) -> Profile:
+def _probe(resources: Resources, target: Target) -> Survey:
     """Starts the adapter, takes two turns, lists, and stops it. If that cannot be done, no check can."""
     with contextlib.closing(Instance(resources, target)) as instance:
         try:
@@ -76,13 +76,13 @@ def _probe(resources: Resources, target: Target) -> Profile:
         with_tools = any(request.with_tools for request in instance.script.requests)
         measured = start_seconds > SLOW_START or turn_seconds > SLOW_TURN
         is_slow = measured if target.file.slow is None else target.file.slow
-        return Profile(declaration, with_tools, is_slow, turn_seconds, time.monotonic() - instance.calls[0].started)
+        return Survey(declaration, with_tools, is_slow, turn_seconds, time.monotonic() - instance.calls[0].started)
 
 
 class Driver:
-    def __init__(self, resources: Resources, target: Target, profile: Profile | None = None) -> None:
+    def __init__(self, resources: Resources, target: Target, survey: Survey | None = None) -> None:
         self.resources, self.target = resources, target
-        self.profile = profile or probe(resources, target)
+        self.survey = survey or probe(resources, target)
         self.patience = Patience()
         self._shared: Instance | None = None
         self.store_is_on_disk: bool | None = None
@@ -96,7 +96,7 @@ class Driver:
         """Called with whatever ends a check. A subclass may set `fatal`."""
 
     def new_instance(self) -> Instance:
-        return Instance(self.resources, self.target, self.profile.turns_carry_tools, self.patience)
+        return Instance(self.resources, self.target, self.survey.turns_carry_tools, self.patience)
 
     def shared_instance(self) -> Instance:
         self._shared = self._shared or self.new_instance()

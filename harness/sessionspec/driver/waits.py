@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 
-from sessionspec.driver.driver import Profile
+from sessionspec.driver.driver import Survey
 from sessionspec.driver.instance import Instance
 from sessionspec.errors import Stalled, Violation
 from sessionspec.model.script import Injection
@@ -14,9 +14,9 @@ _AT_REST = frozenset({"initialize", "list", "get", "info", "open", "history", "d
 
 
 class Waits:
-    def __init__(self, instance: Instance, profile: Profile) -> None:
-        self._instance, self._quiet = instance, profile.declaration.traits.settle
-        self._moment = min(5.0, max(0.5, 4 * profile.turn_seconds))
+    def __init__(self, instance: Instance, survey: Survey) -> None:
+        self._instance, self._quiet = instance, survey.declaration.traits.settle
+        self._moment = min(5.0, max(0.5, 4 * survey.turn_seconds))
 
     def until(self, condition: Callable[[], object], *, slow: bool = False, name: Hashable = None) -> bool:
         """Polls for as long as a result may be late, or if it is `slow`, for as long as a call may take."""

@@ -52,12 +52,13 @@ class Notes:
     compaction_proven: bool = False
     writes: tuple[int, int] | None = None
     """How many writes have been tried, and how many there are."""
+    is_rehearsed: bool = False
 
 
 class World:
     def __init__(self, driver: Driver, *, own_store: bool = False, seed: int = 0) -> None:
         self.driver, self.seed, self._own_store = driver, seed, own_store
-        self.declared = driver.profile.declaration
+        self.declared = driver.survey.declaration
         self.traits = self.declared.traits
         self.ledger: Ledger = {}
         self.sessions: dict[str, Session] = {}
@@ -186,13 +187,13 @@ class World:
 
     def switch(self, *, to_earlier: bool) -> None:
         """Changes between the release under test and the earlier one."""
-        target, profile = self.driver.target, self.driver.profile
+        target, survey = self.driver.target, self.driver.survey
         if to_earlier:
-            assert target.earlier and profile.earlier
-            target, profile = target.earlier, profile.earlier
-        self.instance.switch(target, profile.turns_carry_tools)
-        self.declared = replace(profile.declaration, circumstances=self.declared.circumstances)
-        self.traits, self.waits = self.declared.traits, Waits(self.instance, profile)
+            assert target.earlier and survey.earlier
+            target, survey = target.earlier, survey.earlier
+        self.instance.switch(target, survey.turns_carry_tools)
+        self.declared = replace(survey.declaration, circumstances=self.declared.circumstances)
+        self.traits, self.waits = self.declared.traits, Waits(self.instance, survey)
 
     def close(self, *, sound: bool) -> None:
         """A store that is not `sound` is never used again."""
@@ -204,4 +205,4 @@ class World:
             self.driver.discard()
 
     def _use(self, instance: Instance) -> None:
-        self.instance, self.trace, self.waits = instance, Trace(instance), Waits(instance, self.driver.profile)
+        self.instance, self.trace, self.waits = instance, Trace(instance), Waits(instance, self.driver.survey)

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +23,7 @@ from sessionspec.requirements import Item, Requirement, Tags
 from sessionspec.text import did_you_mean
 from sessionspec.vocabulary import Reach, Role, Step
 
-_SOURCE = re.compile(r"Sources?: (.*)")
+_LABEL = re.compile(r"(Requires|Allows|Reason|Source)s?: (.*)")
 _KEYWORDS = ("Given", "When", "Then", "And", "But")
 _matchers: dict[str, Any] = {}
 
@@ -118,13 +119,23 @@ def _collect_scenario(path: Path, written: Any) -> Iterator[tuple[Requirement, I
 
 
 def _requirement(path: Path, id: str, lineage: list[Any]) -> Requirement:
-    """Its title, reason and sources are those of the scenario, Rule or Feature that is tagged with its id."""
+    """Its wording is that of the scenario, Rule or Feature that is tagged with its id."""
     depth, tag = next((depth, tag) for depth, each in enumerate(lineage) for tag in each.tags if tag.upper() == id)
     worded, where = lineage[depth], f"{path}:{tag.line}"
     own = Tags.read([tag for statement in lineage[depth:] for tag in statement.tags], where)
-    sources = [url for line in worded.description if (cited := _SOURCE.match(line)) for url in cited[1].split()]
-    reason = " ".join(line for line in worded.description if not _SOURCE.match(line))
-    return Requirement(id, worded.name, own.level, reason, tuple(sources), tuple(own.needs), own.since, where)
+    said = _paragraphs(worded.description)
+    sources, needs, normative = tuple(said["Source"].split()), tuple(own.needs), (said["Requires"], said["Allows"])
+    return Requirement(id, worded.name, own.level, said["Reason"], sources, needs, own.since, where, *normative)
+
+
+def _paragraphs(description: list[str]) -> dict[str, str]:
+    """By label. A source is one line, and text with no label is the reason."""
+    said, label = defaultdict[str, str](str), "Reason"
+    for line in description:
+        labelled = _LABEL.match(line)
+        label, text = labelled.groups() if labelled else ("Reason" if label == "Source" else label, line)
+        said[label] = f"{said[label]} {text}".strip()
+    return said
 
 
 def _defined(path: Path, step: Any) -> Step | None:

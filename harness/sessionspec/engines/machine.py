@@ -45,10 +45,10 @@ class SessionMachine(RuleBasedStateMachine):
         self._search = Search.current()
         self._trial = self._search.begin_trial()
         self._names = itertools.chain(string.ascii_uppercase, (f"S{number}" for number in itertools.count(27)))
-        self.traits = self._search.driver.profile.declaration.traits
+        self.traits = self._search.driver.survey.declaration.traits
 
     def can(self, need: str) -> bool:
-        return self._search.driver.profile.declaration.offers(need)
+        return self._search.driver.survey.declaration.offers(need)
 
     def do(self, requirement: str, *sentences: str) -> None:
         """Performs the sentences, and charges a violation in them to `requirement`."""
@@ -68,7 +68,7 @@ class SessionMachine(RuleBasedStateMachine):
     @property
     def triggers(self) -> list[str]:
         """The ways in which this target can be made to compact."""
-        return [*every_trigger(self._search.driver.profile.declaration)]
+        return [*every_trigger(self._search.driver.survey.declaration)]
 
     def teardown(self) -> None:
         self._trial.end()
@@ -81,7 +81,7 @@ class SessionMachine(RuleBasedStateMachine):
             import pytest
 
             driver = ambient_driver()
-            if lacking := driver.profile.declaration.lacks(cls.requires):
+            if lacking := driver.survey.declaration.lacks(cls.requires):
                 pytest.skip(f"needs {', '.join(lacking)}")
             outcomes = Search(driver, cls, set(map(str.upper, cls.covers)), 0, Budget()).run()
             for id, outcome in outcomes.items():

@@ -17,6 +17,7 @@ from sessionspec.errors import (
     Violation,
 )
 from sessionspec.ledger.comparison import describe
+from sessionspec.model.script import Action
 from sessionspec.model.texts import FILLER
 from sessionspec.process.writes import why_unwatchable
 from sessionspec.protocol.connection import Call
@@ -26,6 +27,8 @@ from sessionspec.reports.model import CallRecord, Evidence, Outcome, RequestReco
 from sessionspec.text import printable
 
 CALLS_KEPT, REQUESTS_KEPT, LOG_KEPT = 80, 12, 4000
+ORDINARY = {"initialize", "ping", "create", "turn", "open", "history", "list", "get", "info"}
+COMPACTING = {"compact", Action.OVERFLOW, Action.USAGE}
 CALLED_OFF = Outcome(verdict="error", message="the run ended before this check did")
 
 
@@ -69,7 +72,7 @@ def lacking(needs: list[str]) -> Outcome:
 
 def leaves_store_sound(world: World, outcome: Outcome) -> bool:
     """Where a new store is dear, one is kept after a failure that concerned only a scenario's own sessions."""
-    if outcome.verdict == "fail" and (world.instance.is_upset or not world.driver.profile.is_slow):
+    if outcome.verdict == "fail" and (world.instance.is_upset or not world.driver.survey.is_slow):
         return False
     return outcome.verdict != "error" and not world.trace.is_waiting
 
@@ -84,6 +87,7 @@ def _evidence(world: World, error: BaseException) -> Evidence:
     return Evidence(
         expected=[printable(line, 300) for line in error.expected] if isinstance(error, Violation) else [],
         observed=[printable(line, 300) for line in error.observed] if isinstance(error, Violation) else [],
+        staged=_staged(world, calls),
         calls=_summary(world, calls),
         timeline=[_record(call, start) for call in calls[-CALLS_KEPT:]],
         requests=[
@@ -98,6 +102,14 @@ def _evidence(world: World, error: BaseException) -> Evidence:
         ],
         logs={process.name: process.log[-LOG_KEPT:] for process in involved if process.log},
     )
+
+
+def _staged(world: World, calls: list[Call]) -> list[str]:
+    staged = {call.method for call in calls} | {action for each in world.trace.requests() for action in each.actions}
+    staged |= {"watched writes"} if world.notes.is_rehearsed else set()
+    if staged & COMPACTING or any(record.compacted or record.summary for record in world.ledger.values()):
+        staged = staged - COMPACTING | {"compaction"}
+    return sorted(map(str, staged - ORDINARY))
 
 
 def _summary(world: World, calls: list[Call]) -> str:

@@ -69,7 +69,7 @@ class Batch:
 
     def run(self, batch: Sequence[Item], *, with_rechecks: bool) -> None:
         rechecks = [
-            recheck for recheck in RECHECKS if with_rechecks and self.driver.profile.declaration.offers(recheck.needs)
+            recheck for recheck in RECHECKS if with_rechecks and self.driver.survey.declaration.offers(recheck.needs)
         ]
         # A scenario that ends processes itself has made its own choice of ending, and is dear to play twice.
         if batch[0].reach is not Reach.SESSIONS or KILL not in rechecks:
@@ -77,7 +77,7 @@ class Batch:
         else:
             self._round(batch, Round([recheck for recheck in rechecks if recheck is not KILL], live_turn=True))
             again = [item for item in batch if item.has_claims and self.outcomes[item, None].verdict == "pass"]
-            for part in [again] if self.driver.profile.is_slow else [[item] for item in again]:
+            for part in [again] if self.driver.survey.is_slow else [[item] for item in again]:
                 self._round(part, Round([KILL], live_turn=False))
         for item in (item for item in batch if item.has_claims and with_rechecks):
             for recheck in RECHECKS:

@@ -139,7 +139,7 @@ class Search:
         """An outcome for each wanted requirement that was exercised or broken."""
         set_hypothesis_home_dir(paths.cache() / "hypothesis")  # it keeps only what it has parsed, and no examples
         self.seconds_left = self.budget.seconds or math.inf
-        if self.driver.profile.is_slow and not self.budget.seconds:
+        if self.driver.survey.is_slow and not self.budget.seconds:
             self._actions_left = max(self.machine.steps, SHARE_WHERE_SLOW * self.machine.examples * self.machine.steps)
         # Rounds keep Hypothesis's memory of what it has tried from growing with the budget.
         for number in itertools.count() if self.budget.seconds else range(1):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sessionspec.driver.driver import Driver, Profile, probe
+from sessionspec.driver.driver import Driver, Survey, probe
 from sessionspec.driver.instance import Instance
 from sessionspec.driver.resources import Resources, scratch_space
 from sessionspec.driver.world import World
@@ -34,11 +34,11 @@ def examine(target: Target) -> Iterator[Finding]:
         enter_loopback_only()
     with scratch_space() as scratch, contextlib.closing(Resources(scratch)) as resources:
         try:
-            driver = Driver(resources, target, _profile(resources, target))
+            driver = Driver(resources, target, _survey(resources, target))
         except (AdapterError, Violation) as error:
             yield Finding("initialize", "problem", tuple(str(error).splitlines()))
             return
-        declared = driver.profile.declaration
+        declared = driver.survey.declaration
         yield Finding("initialize", "ok", (f"{declared.name} {declared.version}",))
         try:
             yield from _examine_all(driver)
@@ -48,7 +48,7 @@ def examine(target: Target) -> Iterator[Finding]:
             yield Finding("not declared", "skipped", (", ".join(undeclared),))
 
 
-def _profile(resources: Resources, target: Target) -> Profile:
+def _survey(resources: Resources, target: Target) -> Survey:
     """A run gives up on an adapter whose first turns break. Here only one that does not start is the end."""
     with contextlib.closing(Instance(resources, target)) as instance:
         try:
@@ -58,14 +58,14 @@ def _profile(resources: Resources, target: Target) -> Profile:
         declaration = Declaration.parse(instance.greeted)
     with contextlib.suppress(AdapterError):
         return probe(resources, target)
-    return Profile(declaration, turns_carry_tools=False)
+    return Survey(declaration, turns_carry_tools=False)
 
 
 def _examine_all(driver: Driver) -> Iterator[Finding]:
-    declared, broken = driver.profile.declaration, set[str]()
+    declared, broken = driver.survey.declaration, set[str]()
     for examination in (each for each in basics.examines + extras.examines if not declared.lacks(each.needs)):
         blockers = [name for name in examination.after if name in broken]
-        blockers += driver.profile.declaration.lacks(examination.needs)
+        blockers += driver.survey.declaration.lacks(examination.needs)
         if blockers:
             yield Finding(examination.name, "skipped", (f"until {blockers[0].replace('|', ' or ')} works",))
             continue
@@ -75,7 +75,7 @@ def _examine_all(driver: Driver) -> Iterator[Finding]:
             # Later examinations do without what is broken, so that one mistake is reported once.
             broken.add(examination.name)
             working = replace(declared, capabilities=declared.capabilities - broken)
-            driver.profile = replace(driver.profile, declaration=working)
+            driver.survey = replace(driver.survey, declaration=working)
             driver.discard()
 
 

@@ -1,5 +1,6 @@
 """The files that `sessionspec init` writes."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,10 +9,11 @@ import tomlkit
 from sessionspec import paths
 from sessionspec.documents import read_text
 from sessionspec.errors import SetupError
+from sessionspec.kit.source import own_source
 from sessionspec.requirements import SPEC_VERSION
 from sessionspec.target.resolve import DEFAULT_FILE
 
-Files = dict[Path, str]
+Files = dict[Path, str | bytes]
 
 FOLDER = Path("conformance")
 _OWN = Path(__file__).with_name("starter-files")
@@ -42,15 +44,24 @@ def starter(kind: str, command: Sequence[str]) -> Files:
     if kind in _CODE:
         if command:
             raise SetupError(f"the {kind} starter takes no command. For one, name the kind: acp or commands.")
-        return {FOLDER / source.name: read_text(source) for source in _CODE[kind]} | {DEFAULT_FILE: target}
+        return {**{FOLDER / source.name: read_text(source) for source in _CODE[kind]}, DEFAULT_FILE: target}
     if not command:
         raise SetupError(f"give your program's command after `--`, as in: sessionspec init {kind} -- my-agent")
     words = [_literal(command[0]), *map(_from_any_folder, command[1:]), *_ARGUMENTS[kind]]
     return {DEFAULT_FILE: target.replace("COMMAND", tomlkit.item(words).as_string())}
 
 
-def workflow(forge: str) -> Files:
-    return {Path(_WORKFLOWS[forge]): read_text(workflow_example(forge))}
+def workflow(forge: str, source: str | None) -> Files:
+    """With a copy of the wheel, if that is where this sessionspec came from."""
+    files, found = Files(), source or own_source()
+    if isinstance(found, Path):
+        files[FOLDER / found.name], found = found.read_bytes(), f"./{FOLDER / found.name}"
+    text = read_text(workflow_example(forge)).replace('"./sessionspec"', json.dumps(found))
+    return {workflow_path(forge): text, **files}
+
+
+def workflow_path(forge: str) -> Path:
+    return Path(_WORKFLOWS[forge])
 
 
 def workflow_example(forge: str) -> Path:
@@ -58,10 +69,10 @@ def workflow_example(forge: str) -> Path:
 
 
 def write(files: Files) -> None:
-    for path, text in files.items():
+    for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
+        with path.open("xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
 
 
 def _literal(word: str) -> str:

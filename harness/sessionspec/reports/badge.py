@@ -1,4 +1,4 @@
-"""`badge.svg`. It is green only for a whole run in which nothing failed."""
+"""`badge.svg`. It is green only for a whole run or a whole profile in which nothing failed."""
 
 from html import escape
 
@@ -12,6 +12,7 @@ WIDE, NARROW, MARGIN = 6.9, 3.8, 7
 
 def render(report: Report) -> str:
     label, message = f"sessionspec {wording.one_line(report.spec)}", _message(report)
+    label += f", {wording.one_line(report.claimed.title)}" if report.claimed else ""
     partial = wording.scope(report) and not report.exit_status
     notes = "".join(f"\n{note}" for note in wording.notes(report))
     left, right = (_width(words) + 2 * MARGIN for words in (label, message))
@@ -39,7 +40,7 @@ def _width(words: str) -> int:
 def _message(report: Report) -> str:
     if wording.state(report) == "failed":
         return f"{len(report.having('fail'))} fail"
-    if report.exit_status:
+    if report.exit_status or wording.state(report) == "conforms":
         return wording.state(report)
     parts = [f"{len(report.having('pass'))} of {len(report.requirements)} pass"]
     parts += [wording.in_words(report.having("fail", "known")), "partial run" if wording.scope(report) else ""]

@@ -1,5 +1,6 @@
-"""Several reports as a matrix, and two as what changed."""
+"""Many reports as an overview, a few as a matrix, and two as what changed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -9,18 +10,22 @@ from rich.table import Table
 from rich.text import Text
 
 from sessionspec.reports import markdown, wording
-from sessionspec.reports.model import Judged, Report
+from sessionspec.reports.model import Judged, Profile, Report
 from sessionspec.reports.terminal import COLOURS
 from sessionspec.text import count, printable
 
 BROKEN = ("error", "fail", "known")
 WORSE, BETTER, OTHER = "Newly failing", "Fixed", "Other changes"
+PROFILES_LEGEND = "A dash means that it lacks something which the profile needs."
+AREAS_LEGEND = "The requirements that pass, of those that were judged. A dash means that none was."
+COLUMNS_AT_ONCE = 8
 
 
 class Section(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    legend: str = ""
 
 
 def named(reports: Sequence[tuple[str, Report]]) -> dict[str, Report]:
@@ -63,6 +68,59 @@ def _was_chosen(requirement: Judged | None) -> bool:
     return requirement is not None and requirement.verdict != "deselected"
 
 
+def overview(reports: Mapping[str, Report]) -> list[Section]:
+    """A row for each report, so that it grows downwards."""
+    return [each for each in (profiles(reports), areas(reports), _findings(reports), _runs(reports)) if each.rows]
+
+
+def profiles(reports: Mapping[str, Report]) -> Section:
+    titles = list(dict.fromkeys(each.title for report in reports.values() for each in report.profiles))
+    cells = {
+        name: {each.title: _standing(report, each) for each in report.profiles} for name, report in reports.items()
+    }
+    rows = [[name, *(found.get(title, "not judged") for title in titles)] for name, found in cells.items()]
+    return Section("Profiles", ["Report", *titles], rows if titles else [], PROFILES_LEGEND)
+
+
+def _standing(report: Report, profile: Profile) -> str:
+    if profile.lacks:
+        return "-"
+    failed = [each for each in report.having("fail", "known") if each.id in profile.requirements]
+    return (
+        f"{len(failed)} fail" if failed else {"": "conforms", None: "not judged"}.get(report.shortfall(profile), "no")
+    )
+
+
+def areas(reports: Mapping[str, Report]) -> Section:
+    judged = {name: report.having("pass", *BROKEN) for name, report in reports.items()}
+    in_order = dict.fromkeys(area for report in reports.values() for area in report.by_area)
+    names = [area for area in in_order if any(each.area == area for found in judged.values() for each in found)]
+    rows = [
+        [name, *(_share([each for each in found if each.area == area]) for area in names)]
+        for name, found in judged.items()
+    ]
+    return Section("Areas", ["Report", *names], rows, AREAS_LEGEND)
+
+
+def _share(judged: Sequence[Judged]) -> str:
+    return f"{sum(each.verdict == 'pass' for each in judged)}/{len(judged)}" if judged else "-"
+
+
+def _findings(reports: Mapping[str, Report]) -> Section:
+    """The most widespread first."""
+    rows = []
+    for id, found in _aligned(reports.values()):
+        judged = {
+            name: each for name, each in zip(reports, found, strict=True) if each and each.verdict in ("pass", *BROKEN)
+        }
+        if broken := [name for name, each in judged.items() if each.verdict in BROKEN]:
+            rows.append(
+                (len(broken), [id, judged[broken[0]].title, f"{len(broken)} of {len(judged)}", ", ".join(broken)])
+            )
+    ordered = [row for _, row in sorted(rows, key=lambda pair: -pair[0])]
+    return Section("Findings", ["Id", "Requirement", "Fails in", "Reports"], ordered)
+
+
 def changes(reports: Mapping[str, Report]) -> list[Section]:
     """From the first of two reports to the second."""
     rows: dict[str, list[list[str]]] = {WORSE: [], BETTER: [], OTHER: []}
@@ -94,17 +152,34 @@ def _change(old: Judged | None, new: Judged | None) -> tuple[str, str] | None:
     return OTHER, "what failed did not run again" if was and new.verdict not in BROKEN else new.title
 
 
+def tone(cell: str) -> str:
+    """The verdict whose colour a cell takes, if any."""
+    if share := re.fullmatch(r"(\d+)/(\d+)", cell):
+        return "pass" if share[1] == share[2] else "fail"
+    if re.fullmatch(r"\d+ fail|no", cell):
+        return "fail"
+    return "pass" if cell == "conforms" else cell if cell in COLOURS else ""
+
+
 def as_markdown(sections: Iterable[Section]) -> str:
-    parts = ((f"### {each.title}", markdown.table(each.header, each.rows) if each.rows else "") for each in sections)
-    return markdown.document(part for pair in parts for part in pair)
+    return markdown.document(
+        part
+        for each in sections
+        for part in (f"### {each.title}", each.legend, markdown.table(each.header, each.rows) if each.rows else "")
+    )
 
 
 def show(console: Console, sections: Iterable[Section]) -> None:
     for number, section in enumerate(sections):
         console.print(("\n" if number else "") + section.title, style="bold underline")
-        table = Table(box=None, pad_edge=False)
-        for heading in section.header:
-            table.add_column(Text(heading), overflow="fold")
-        for row in section.rows:
-            table.add_row(*(Text(wording.one_line(cell), COLOURS.get(cell, "")) for cell in row))
-        console.print(table, soft_wrap=False)
+        if section.legend:
+            console.print(section.legend, style="dim")
+        # A wide table is shown in parts, each with the first column.
+        for start in range(1, len(section.header), COLUMNS_AT_ONCE):
+            header, *rows = ([row[0], *row[start : start + COLUMNS_AT_ONCE]] for row in (section.header, *section.rows))
+            table = Table(box=None, pad_edge=False)
+            for heading in header:
+                table.add_column(Text(heading), overflow="fold")
+            for row in rows:
+                table.add_row(*(Text(wording.one_line(cell), COLOURS.get(tone(cell), "")) for cell in row))
+            console.print(*[""] * (start > 1), table, soft_wrap=False)

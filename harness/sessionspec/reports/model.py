@@ -55,6 +55,10 @@ class RequestRecord(Value):
 class Evidence(Value):
     expected: list[str] = []
     observed: list[str] = []
+    steps: list[str] = []
+    """Of a scenario."""
+    staged: list[str] | None = None
+    """What happened beyond creating, talking and reading, such as `fork` or `compaction`."""
     calls: str = ""
     timeline: list[CallRecord] = []
     requests: list[RequestRecord] = []
@@ -92,6 +96,7 @@ class Judged(Value):
     level: Literal["MUST", "SHOULD"]
     verdict: Verdict
     title: str = ""
+    statement: str = ""
     reason: str = ""
     sources: list[str] = []
     checks: list[Check] = []
@@ -125,6 +130,19 @@ class Generated(Value):
     pairs: dict[str, int]
 
 
+class Profile(Value):
+    name: str
+    description: str = ""
+    needs: list[str] = []
+    requirements: list[str] = []
+    lacks: list[str] = []
+    """The needs that a run's target does not meet."""
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("-store", " store")
+
+
 class Report(Value):
     format: Literal[1] = 1
     spec: str
@@ -153,6 +171,10 @@ class Report(Value):
     stale: list[str] = []
     """What no longer holds of the baseline."""
     generated: list[Generated] = []
+    profiles: list[Profile] = []
+    """Those of its spec, unless the options left out some of a requirement's checks."""
+    profile: str | None = None
+    """The one that the run was asked to judge."""
     requirements: list[Judged]
 
     def having(self, *verdicts: Verdict) -> list[Judged]:
@@ -197,20 +219,42 @@ class Report(Value):
     def blocking(self, verdict: Verdict) -> list[str]:
         return [each.id for each in self.having(verdict) if self.blocks(each)]
 
+    def shortfall(self, profile: Profile) -> str | None:
+        """Why the target does not conform. It is empty if it does, and None if this run cannot tell."""
+        judged = [each for each in self.requirements if each.id in profile.requirements]
+        # A race that the baseline knows of is still there, though it did not show.
+        failed = [each.id for each in judged if each.verdict in ("fail", "known") or each.known is not None]
+        if failed or profile.lacks:
+            parts = {"lacks": [need.replace("|", " or ") for need in profile.lacks], "fails": failed}
+            return "; ".join(f"{verb} {', '.join(names)}" for verb, names in parts.items() if names)
+        if unsupported := [each.id for each in judged if each.verdict == "unsupported" and not self.shard]:
+            return f"does not support {', '.join(unsupported)}"
+        passed = sum(each.verdict == "pass" for each in judged) == len(profile.requirements)
+        return "" if passed and self.complete and not self.shard else None
+
+    @property
+    def claimed(self) -> Profile | None:
+        return next((each for each in self.profiles if each.name == self.profile), None)
+
     @property
     def standing(self) -> tuple[int, str, str]:
         """The exit status, the conclusion in a word or two, and the reason for it. The first row that holds decides."""
         errors, failed, unexercised = (", ".join(self.blocking(each)) for each in ("error", "fail", "not_exercised"))
         good = "no new failure" if self.having("known", "fail") else "passed"
+        shortfall, claim = None, ""
+        if self.claimed:
+            shortfall, claim = self.shortfall(self.claimed), f"sessionspec {self.spec}, {self.claimed.title}"
         rows = [
             (self.stopped, 1, "stopped", f"{self.error}; failed: {failed}"),
             (not self.complete, 2, "incomplete", f"incomplete: {self.error}"),
             (errors, 2, "error", f"the adapter or the harness broke in {errors}"),
+            (shortfall, 1, "does not conform", f"does not conform to {claim}: it {shortfall}"),
             (failed, 1, "failed", f"failed: {failed}"),
             (self.stale, 1, "stale baseline", "the baseline is stale"),
             (unexercised, 2, "inconclusive", f"not exercised, and not in the baseline: {unexercised}"),
             (self.missed, 2, "inconclusive", f"did not run: {'; '.join(self.missed)}"),
             (not self.shard and not self.check_counts["pass"], 2, "inconclusive", "nothing passed"),
+            (shortfall == "", 0, "conforms", f"conforms to {claim}"),
         ]
         return next((row[1:] for row in rows if row[0]), (0, good, good))
 

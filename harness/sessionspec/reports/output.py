@@ -9,7 +9,8 @@ from typing import TextIO
 from urllib.parse import quote
 
 from sessionspec.errors import SetupError
-from sessionspec.reports import badge, junit, summary, webpage
+from sessionspec.reports import badge, bug_report, junit, summary, webpage
+from sessionspec.reports.causes import causes
 from sessionspec.reports.model import Report
 
 MANIFEST = ".sessionspec-files"
@@ -69,14 +70,20 @@ class Output:
         for requirement in report.requirements:
             found = (check.evidence.counterexample for check in requirement.checks if check.evidence)
             if cases := [case for case in found if case]:
-                name = quote(requirement.id, safe="")[:200]  # a merged report may have any id
-                self.write(f"counterexamples/{name}.feature", min(cases, key=len))
+                self.write(f"counterexamples/{_file_name(requirement.id)}.feature", min(cases, key=len))
+        for cause in causes(report):
+            self.write(f"bug-reports/{_file_name(cause.lead.id)}.md", bug_report.render(report, cause))
         robot_logs = sorted(name for name in self._ours if Path(name).match("robot-log*.html"))
         self.write("junit.xml", junit.render(report))
         self.write("summary.md", summary.render(report))
         self.write("badge.svg", badge.render(report))
         self.write("report.html", webpage.render(report, robot_logs))
         self.write("report.json", report.model_dump_json(indent=1))
+
+
+def _file_name(id: str) -> str:
+    """A merged report may have any id."""
+    return quote(id, safe="")[:200]
 
 
 @contextmanager

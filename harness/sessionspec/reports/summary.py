@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sessionspec.reports import markdown, wording
 from sessionspec.reports.markdown import block, code, text
 from sessionspec.reports.model import Report
-from sessionspec.reports.terminal import finding
+from sessionspec.reports.terminal import new_findings
 from sessionspec.text import count
 
 SIGNS = {"error": "\N{NO ENTRY}", "fail": "\N{CROSS MARK}", "known": "\N{LARGE YELLOW CIRCLE}", "pass": "\u2705"}
@@ -20,7 +20,7 @@ def render(report: Report) -> str:
 def _head(report: Report) -> Iterator[str]:
     status, reason = report.conclusion
     yield f"## {SIGNS[wording.tone(report)]} sessionspec on {code(wording.subject(report))}: {wording.state(report)}"
-    yield block(reason) if status else ""
+    yield block(reason) if status or report.claimed else ""
     part = f" A partial run: {code(wording.scope(report))}." if wording.scope(report) else ""
     yield f"Exit status {status}. Spec {text(report.spec)}, seed {report.seed}, {report.seconds:.1f} s.{part}"
     yield from (f"Note: {text(note)}" for note in wording.notes(report))
@@ -30,18 +30,17 @@ def _head(report: Report) -> Iterator[str]:
 
 
 def _findings(report: Report) -> Iterator[str]:
-    found = wording.findings(report)
-    known = [each for each in found if wording.is_known(each)]
-    if new := [each for each in found if each not in known]:
-        yield "### Findings"
-        yield from (block(finding(requirement)) for requirement in new)
-    if known:
+    if new := [block(said) for _, said in new_findings(report)]:
+        yield from ("### Findings", wording.cause_count(report), *new)
+    if known := [each for each in wording.findings(report) if wording.is_known(each)]:
         yield "### Known"
         rows = ([each.id, each.title, each.known or "expected to fail"] for each in known)
         yield markdown.table(["Id", "Requirement", "Reason"], rows)
 
 
 def _coverage(report: Report) -> Iterator[str]:
+    if standings := wording.conformance(report):
+        yield from ("### Profiles", markdown.table(["Profile", "Standing"], standings.items()))
     if report.unlocks:
         gains = (f"{code(name)} ({count(number, 'requirement')})" for name, number in report.unlocks.items())
         yield f"Declaring a capability would unlock: {', '.join(gains)}."

@@ -1,10 +1,13 @@
 """What a run prints: each failure, a summary by area, and the conclusion."""
 
+from collections.abc import Iterator, Sequence
+
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from sessionspec.reports import wording
+from sessionspec.reports.causes import failures
 from sessionspec.reports.model import Judged, Report
 from sessionspec.text import count
 
@@ -17,9 +20,9 @@ def plain_console() -> Console:
     return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def finding(requirement: Judged) -> str:
+def finding(requirement: Judged, followers: Sequence[Judged] = ()) -> str:
     """A requirement that did not pass, with enough to fix it from."""
-    first, *more = [check for check in requirement.checks if check.verdict == requirement.verdict]
+    first, *more = failures(requirement)
     word = wording.word(requirement.verdict).upper()
     lines = [f"{word} {requirement.id} ({requirement.level})  {requirement.title}", *first.message.splitlines()]
     lines.append(f"check:   {first.name}")
@@ -30,21 +33,32 @@ def finding(requirement: Judged) -> str:
         lines.append(f"calls:   {first.evidence.calls}")
     if any(check.evidence and check.evidence.counterexample for check in requirement.checks):
         lines.append(f"case:    counterexamples/{requirement.id}.feature")
+    lines += [f"with it: {each.id}  {each.title}" for each in followers]
     return "\n  ".join([*lines, f"rerun:   {requirement.rerun}"])
 
 
+def new_findings(report: Report) -> Iterator[tuple[Judged, str]]:
+    """Each with its text. What probably follows from one is a line under it."""
+    leads, found = wording.leads(report), wording.findings(report)
+    for each in (each for each in found if each.id not in leads and not wording.is_known(each)):
+        yield each, finding(each, [other for other in found if leads.get(other.id) is each])
+
+
 def show(console: Console, report: Report) -> None:
-    for requirement in report.having("error", "fail", "not_exercised"):
-        if not wording.is_known(requirement):
-            head, _, rest = finding(requirement).partition("\n")
-            console.print(Text.assemble((head, f"bold {COLOURS[wording.word(requirement.verdict)]}"), "\n", rest, "\n"))
+    for requirement, said in new_findings(report):
+        head, _, rest = said.partition("\n")
+        console.print(Text.assemble((head, f"bold {COLOURS[wording.word(requirement.verdict)]}"), "\n", rest, "\n"))
+    if report.having("fail"):
+        console.print(f"{wording.cause_count(report)} Ready to paste: bug-reports/\n".lstrip())
     for each in report.having("known"):
         console.print(Text(f"KNOWN {each.id}", "yellow"), each.known or "expected to fail", sep="  ")
     for problem in report.stale:
         console.print(Text("STALE", "bold red"), problem)
     if report.check_counts:
         console.print(_by_area(report), soft_wrap=False)
-    if report.unlocks:
+    for title, standing in () if report.selection else wording.conformance(report).items():
+        console.print(f"Profile {title}: {standing}", style="green" if standing == "conforms" else "dim")
+    if report.unlocks and not report.claimed:
         best = list(report.unlocks.items())[:6]
         console.print("Would unlock: " + ", ".join(f"{name} ({count(number, 'requirement')})" for name, number in best))
     for ran in report.generated:

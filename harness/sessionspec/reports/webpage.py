@@ -1,4 +1,4 @@
-"""`report.html`: one page with no script, which loads nothing."""
+"""`report.html` and the page of a comparison. Neither has a script, or loads anything."""
 
 import difflib
 from collections.abc import Sequence
@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import jinja2
 
-from sessionspec.reports import wording
+from sessionspec.reports import bug_report, wording
+from sessionspec.reports.causes import causes, failures
+from sessionspec.reports.compare import Section, tone
 from sessionspec.reports.model import CallRecord, Evidence, Report
 from sessionspec.text import count
 
@@ -22,6 +24,16 @@ class Bar(NamedTuple):
 
 def render(report: Report, robot_logs: Sequence[str] = ()) -> str:
     """`robot_logs` are the names of Robot Framework's own logs beside the page."""
+    bug_reports = {cause.lead.id: bug_report.render(report, cause) for cause in causes(report)}
+    page = _template("report.html")
+    return page.render(report=report, robot_logs=robot_logs, bug_reports=bug_reports, failures=failures)
+
+
+def render_comparison(sections: Sequence[Section]) -> str:
+    return _template("comparison.html").render(sections=sections, tone=tone)
+
+
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -30,7 +42,7 @@ def render(report: Report, robot_logs: Sequence[str] = ()) -> str:
         lstrip_blocks=True,
     )
     environment.globals |= {"wording": wording, "count": count, "sides": sides, "lanes": lanes, "duration": duration}
-    return environment.get_template("report.html").render(report=report, robot_logs=robot_logs)
+    return environment.get_template(name)
 
 
 def sides(evidence: Evidence) -> dict[str, list[tuple[str, bool]]]:

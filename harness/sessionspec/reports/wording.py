@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from sessionspec.reports.causes import causes
 from sessionspec.reports.model import VERDICTS, Check, Generated, Judged, Report, Verdict, scenario_of
 from sessionspec.text import count
 
@@ -32,9 +33,9 @@ def tone(report: Report) -> Verdict:
 
 
 def scope(report: Report) -> str:
-    """The options that narrowed the run, if any did."""
+    """The options that narrowed the run, if any did. A profile is whole, and the conclusion names it."""
     shard = "--shard {}/{}".format(*report.shard) if report.shard else ""
-    return one_line(f"{report.selection} {shard}")
+    return "" if report.claimed and not shard else one_line(f"{report.selection} {shard}")
 
 
 def notes(report: Report) -> Iterator[str]:
@@ -79,8 +80,26 @@ def generated(ran: Generated) -> str:
 
 def findings(report: Report) -> list[Judged]:
     """What ran and did not pass, with what decides the exit status first."""
-    found = report.having("error", "fail", "known", "not_exercised")
+    by_cause = [each for cause in causes(report) for each in (cause.lead, *cause.followers)]
+    found = by_cause + report.having("error", "known", "not_exercised")
     return sorted(found, key=lambda each: (not report.blocks(each), VERDICTS.index(each.verdict)))
+
+
+def leads(report: Report) -> dict[str, Judged]:
+    """For each requirement whose failure probably follows from another's, that other."""
+    return {each.id: cause.lead for cause in causes(report) for each in cause.followers}
+
+
+def cause_count(report: Report) -> str:
+    """Empty unless it is news."""
+    failing, found = len(report.having("fail")), len(causes(report))
+    return f"{failing} requirements fail, probably for {count(found, 'cause')}." if found < failing else ""
+
+
+def conformance(report: Report) -> dict[str, str]:
+    """For each profile that the run can tell of: `conforms`, or why not."""
+    told = ((profile.title, report.shortfall(profile)) for profile in report.profiles)
+    return {title: shortfall or "conforms" for title, shortfall in told if shortfall is not None}
 
 
 def is_known(requirement: Judged) -> bool:

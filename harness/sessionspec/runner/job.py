@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sessionspec.driver.driver import Driver, Profile, probe
+from sessionspec.driver.driver import Driver, Survey, probe
 from sessionspec.driver.resources import Resources
 from sessionspec.engines import gherkin
 from sessionspec.engines.outcome import CALLED_OFF
@@ -17,6 +17,7 @@ from sessionspec.runner.plan import Task
 from sessionspec.runner.watch import WatchedDriver
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
+from sessionspec.text import printable
 
 Made = Iterator[tuple[Item, str, Check]]
 
@@ -38,6 +39,9 @@ class Results:
 
 
 def as_check(item: Item, outcome: Outcome, name: str | None = None, seconds: float = 0.0) -> Check:
+    if outcome.evidence and item.engine == "behave":
+        steps = [printable(f"{step.keyword} {step.name}") for step in item.body.all_steps]
+        outcome = outcome.model_copy(update={"evidence": outcome.evidence.model_copy(update={"steps": steps})})
     return Check(engine=item.engine, name=name or item.name, seconds=round(seconds, 3), **dict(outcome))
 
 
@@ -48,7 +52,7 @@ class Job:
         self.resources = Resources(scratch, clock)
         self._driver: Driver | None = None
 
-    def probe(self, target: Target) -> tuple[Profile, bool]:
+    def probe(self, target: Target) -> tuple[Survey, bool]:
         return probe(self.resources, target), self.isolated
 
     def run(self, task: Task) -> Results:
@@ -66,7 +70,7 @@ class Job:
         if self._driver is None or self._driver.target != task.target:
             if self._driver:
                 self._driver.discard()
-            self._driver = WatchedDriver(self.resources, task.target, task.profile)
+            self._driver = WatchedDriver(self.resources, task.target, task.survey)
         places, results = {self._catalogue.items[place]: place for place in task.items}, Results()
         engine = {"behave": _scenarios, "robot": _stories, "hypothesis": _machine}[next(iter(places)).engine]
         for item, id, check in list(engine(self._driver, list(places), task, results)):

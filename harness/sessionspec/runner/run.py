@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from sessionspec.baseline.file import Baseline, read_baseline
-from sessionspec.driver.driver import Profile
+from sessionspec.driver.driver import Survey
 from sessionspec.driver.resources import scratch_space
 from sessionspec.engines.outcome import lacking
 from sessionspec.errors import AdapterError, SetupError
 from sessionspec.process.clock import BusyClock
-from sessionspec.reports.model import Report, TargetRecord
+from sessionspec.reports.model import Profile, Report, TargetRecord
 from sessionspec.reports.output import ROBOT_LOG, Output, output_folder
 from sessionspec.reports.wording import in_words
 from sessionspec.requirements import SPEC_VERSION
@@ -22,9 +22,10 @@ from sessionspec.runner.judge import Judge
 from sessionspec.runner.pool import Pool
 from sessionspec.runner.settings import Settings
 from sessionspec.spec import catalogue as catalogues
+from sessionspec.spec import profiles
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
-from sessionspec.text import map_texts, printable
+from sessionspec.text import map_texts, printable, version_key
 from sessionspec.vocabulary import Reach
 
 INTERRUPTED = "the run was interrupted"
@@ -50,29 +51,29 @@ class Run:
         self.baseline_path = _baseline_path(target, settings)
         self.baseline = read_baseline(self.baseline_path) if self.baseline_path else Baseline()
         self.results = Results()
-        self.profile: Profile | None = None
+        self.survey: Survey | None = None
         self.isolated = self.stopped = False
 
-    def tasks(self, profile: Profile, isolated: bool) -> list[plan.Task]:
+    def tasks(self, survey: Survey, isolated: bool) -> list[plan.Task]:
         """Also records the checks that need something which the target does not declare."""
-        self.profile, self.isolated = profile, isolated
+        self.survey, self.isolated = survey, isolated
         places, runnable = {item: place for place, item in enumerate(self.catalogue.items)}, []
         for item in self.items:
-            if needs := profile.declaration.lacks(item.needs):
+            if needs := survey.declaration.lacks(item.needs):
                 wanted = self.wanted.intersection(item.requirements)
                 self.results.checks += [(places[item], id, as_check(item, lacking(needs))) for id in wanted]
             else:
                 runnable.append(item)
         tasks, size = [], sum(plan.machine_size(item) for item in runnable if item.engine == "hypothesis")
         sweeps = sum(item.reach is Reach.WRITES for item in runnable)
-        for group in plan.pack(runnable, profile):
+        for group in plan.pack(runnable, survey):
             first, budget, chosen = group[0], self.settings.budget, tuple(places[item] for item in group)
             seconds = budget * plan.machine_size(first) / size if budget and first.engine == "hypothesis" else None
             seconds = (
                 budget / sweeps if budget and first.engine == "behave" and first.reach is Reach.WRITES else seconds
             )
             known = frozenset(id for id, entry in self.baseline.known.items() if first.name in entry.checks)
-            tasks.append(plan.Task(self.target, profile, self.settings, chosen, self.wanted, seconds, known))
+            tasks.append(plan.Task(self.target, survey, self.settings, chosen, self.wanted, seconds, known))
         return tasks[::-1] if self.settings.maxfail else tasks  # shortest first, to meet a failure early
 
     def report(self, seconds: float = 0.0, target_seconds: float = 0.0) -> Report:
@@ -89,24 +90,33 @@ class Run:
             complete=self.results.fatal is None,
             error=self.results.fatal,
             stopped=self.stopped,
-            isolate=bool(self.profile and self.target.file.isolate),
+            isolate=bool(self.survey and self.target.file.isolate),
             isolated=self.isolated,
-            slow=bool(self.profile and self.profile.is_slow),
+            slow=bool(self.survey and self.survey.is_slow),
             strict=settings.strict,
             shard=settings.shard,
             selection=settings.selection,
             cases=self.catalogue.digest,
             named=settings.named,
             unrun=sorted(judge.unrun_cases(self.results)),
-            stale=[f"{self.baseline_path}: {problem}" for problem in stale if self.profile],
+            stale=[f"{self.baseline_path}: {problem}" for problem in stale if self.survey],
             generated=sorted(self.results.generated, key=lambda generated: generated.machine),
+            profiles=self._profiles(),
+            profile=settings.profile.name if settings.profile else None,
             requirements=judged,
         )
 
+    def _profiles(self) -> list[Profile]:
+        has_them = version_key(self.target.file.spec or SPEC_VERSION) >= version_key(profiles.SINCE)
+        if not (self.survey and has_them and self.settings.has_all_checks):
+            return []
+        lacks = self.survey.declaration.lacks
+        return [each.model_copy(update={"lacks": lacks(each.needs)}) for each in profiles.load().values()]
+
     def _target_record(self) -> TargetRecord:
         record = {"name": self.target.label, "version": "unknown"}
-        if self.profile:
-            declared = self.profile.declaration
+        if self.survey:
+            declared = self.survey.declaration
             traits = {name: value for name, value in vars(declared.traits).items() if value}
             traits |= {name: tool["name"] for name, tool in traits.items() if isinstance(tool, dict)}
             said = {"name": declared.name, "version": declared.version, "traits": traits}

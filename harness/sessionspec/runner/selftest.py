@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from sessionspec.driver.driver import Profile
+from sessionspec.driver.driver import Survey
 from sessionspec.errors import SetupError
 from sessionspec.process.clock import BusyClock
 from sessionspec.reports.model import Report
@@ -92,9 +92,9 @@ class SelfTest:
                 yield name, id, next((verdict for verdict in verdicts if verdict != "fail"), "fail")
 
 
-def _tasks(run: Run, profile: Profile, isolated: bool) -> list[Task]:
+def _tasks(run: Run, survey: Survey, isolated: bool) -> list[Task]:
     """One failure is enough to catch a fault, so it gets a task for each requirement, which ends there."""
-    tasks = run.tasks(profile, isolated)
+    tasks = run.tasks(survey, isolated)
     if "fault" not in run.target.file.options:
         return tasks
     places = sorted(place for task in tasks for place in task.items)

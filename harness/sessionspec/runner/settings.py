@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from sessionspec.reports.model import ENGINES
+from sessionspec.reports.model import ENGINES, Profile
 
 
 def default_jobs() -> int:
@@ -33,6 +33,13 @@ class Settings:
     lenient: bool = False
     """`only` is a mere filter, as pytest's `-k` is: not all that it names has to run."""
     shrink_seconds: float = 40.0
+    profile: Profile | None = None
+    """Only its requirements, with no baseline."""
+
+    @property
+    def has_all_checks(self) -> bool:
+        """Of the requirements that it judges."""
+        return not self.check and set(self.active_engines) == set(ENGINES)
 
     @property
     def active_engines(self) -> tuple[str, ...]:
@@ -47,6 +54,8 @@ class Settings:
     @property
     def selection(self) -> str:
         """The options that narrow a run, as they would be typed."""
+        if self.profile:
+            return f"--profile {self.profile.name}"
         words = [f"--only {','.join(sorted(word.upper() for word in self.only))}"] if self.only else []
         words += [f"--engine {','.join(self.engines)}"] if set(self.engines) != set(ENGINES) else []
         words += [f"--check {shlex.quote(self.check)}"] if self.check else []

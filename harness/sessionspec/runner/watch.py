@@ -39,7 +39,7 @@ class WatchedDriver(Driver):
 
     def _impatient_target(self) -> Target:
         """The first probe has shown how long one takes."""
-        file, patience = self.target.file, max(LEAST_PATIENCE, round(5 * self.profile.probe_seconds))
+        file, patience = self.target.file, max(LEAST_PATIENCE, round(5 * self.survey.probe_seconds))
         shorter = {name: min(getattr(file.deadlines, name), patience) for name in ("start", "call")}
         deadlines = file.deadlines.model_copy(update=shorter)
         return replace(self.target, file=file.model_copy(update={"deadlines": deadlines}))

@@ -5,8 +5,9 @@ from typing import Any
 
 from sessionspec import paths
 from sessionspec.documents import read_text
+from sessionspec.reports.model import Profile
 from sessionspec.requirements import AREAS, SPEC_VERSION, Item, Requirement, area_of
-from sessionspec.spec import catalogue
+from sessionspec.spec import catalogue, profiles
 
 
 def needs_in_words(needs: Iterable[str]) -> str:
@@ -32,7 +33,8 @@ def scenarios(items: Iterable[Item]) -> Iterator[str]:
 def render() -> str:
     loaded = catalogue.load(engines=())
     features = {area_of(item.requirements[0]): item.body.feature for item in loaded.items}
-    lines = [f"# The session life cycle, version {SPEC_VERSION}", "", read_text(paths.FEATURES / "vocabulary.md")]
+    lines = [f"# The session life cycle, version {SPEC_VERSION}", "", read_text(paths.FEATURES / "introduction.md")]
+    lines += ["| Profile | Is | Needs | Requirements |", "|---|---|---|---|", *map(_row, profiles.load().values()), ""]
     lines += ["## Requirements", "", "| Id | Level | Requirement |", "|---|---|---|"]
     lines += [f"| [{id}](#{id.lower()}) | {each.level} | {each.title} |" for id, each in loaded.requirements.items()]
     for area in AREAS:
@@ -42,11 +44,18 @@ def render() -> str:
     return "\n".join(lines) + "\n"
 
 
+def _row(profile: Profile) -> str:
+    ids = ", ".join(f"[{id}](#{id.lower()})" for id in profile.requirements)
+    return f"| `{profile.name}` | {profile.description} | {needs_in_words(profile.needs)} | {ids} |"
+
+
 def _section(requirement: Requirement, items: list[Item]) -> list[str]:
     needs = f" Needs {needs_in_words(requirement.needs)}." if requirement.needs else ""
     return [
-        *("", f"### {requirement.id}", "", f"**{requirement.title}.** {requirement.level}.{needs}", ""),
-        *(requirement.reason, "", f"Sources: {', '.join(map(_link, requirement.sources))}.", ""),
+        *("", f"### {requirement.id}", "", f"**{requirement.title}.** Since {requirement.since}.{needs}", ""),
+        *(requirement.statement, ""),
+        *((f"*Allowed:* {requirement.allows}", "") if requirement.allows else ()),
+        *(f"*Reason:* {requirement.reason}", "", f"*Sources:* {', '.join(map(_link, requirement.sources))}.", ""),
         *("<details><summary>Scenarios</summary>", ""),
         *("```gherkin", *list(scenarios(items))[:-1], "```", "", "</details>"),
     ]

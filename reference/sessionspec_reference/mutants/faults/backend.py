@@ -18,7 +18,7 @@ from sessionspec_reference.store import Store
 from sessionspec_reference.tables import sessions
 
 
-@fault("BACKEND-2", "fleetd#209")
+@fault("BACKEND-2")
 class backend_id_asked_once(Adapter):
     """Asks at spawn, when the answer is always null, and keeps that answer."""
 
@@ -69,7 +69,7 @@ class binding_declared_eager(Adapter):
     pass
 
 
-@fault("BACKEND-3", "fleetd#209")
+@fault("BACKEND-3")
 class only_a_list_resolves_the_id(Sessions):
     listed: frozenset[str] = frozenset()
 

@@ -1,0 +1,45 @@
+"""Where a CI job can install this copy of sessionspec from."""
+
+import json
+import subprocess
+from importlib.metadata import distribution
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from sessionspec.errors import SetupError
+
+
+def own_source() -> str | Path:
+    """A requirement for pip, or a file of this machine that the project has to keep. pip notes the origin (PEP 610)."""
+    installed = distribution("sessionspec")
+    origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    if not origin:
+        return f"sessionspec=={installed.version}"
+    url, within = urlsplit(origin["url"]), f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    if url.scheme != "file":
+        checkout = origin.get("vcs_info")
+        return (f"{checkout['vcs']}+{origin['url']}@{checkout['commit_id']}" if checkout else origin["url"]) + within
+    path = Path(url2pathname(url.path)).resolve()
+    if path.exists() and path.is_relative_to(Path.cwd()):
+        return f"./{path.relative_to(Path.cwd())}"
+    if path.is_file():
+        return path
+    if (path / ".git").exists() and (remote := _public_address(_git(path, "remote", "get-url", "origin"))):
+        return f"git+{remote}@{_git(path, 'rev-parse', 'HEAD')}"
+    raise SetupError(
+        f"this sessionspec was installed from {path}, which a CI job cannot reach, so nothing was written. "
+        "Say where it can with --source, as in --source git+https://example.org/sessionspec@main"
+    )
+
+
+def _git(folder: Path, *words: str) -> str:
+    return subprocess.run(["git", *words], cwd=folder, capture_output=True, text=True).stdout.strip()
+
+
+def _public_address(remote: str) -> str | None:
+    """Without a user or a token. A job has no SSH key, so `git@host:path` becomes that host's HTTPS address."""
+    url = urlsplit(remote if "://" in remote or ":" not in remote else f"ssh://{remote.replace(':', '/', 1)}")
+    if url.scheme in ("http", "https"):
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+    return f"https://{url.hostname}{url.path}" if url.hostname else None

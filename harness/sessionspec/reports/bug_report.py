@@ -1,0 +1,33 @@
+"""A cause as a bug report in Markdown, for someone who has never heard of sessionspec."""
+
+from collections.abc import Iterator
+
+from sessionspec.reports import markdown, wording
+from sessionspec.reports.causes import Cause, failures
+from sessionspec.reports.markdown import block, code, text
+from sessionspec.reports.model import Evidence, Report
+
+
+def render(report: Report, cause: Cause) -> str:
+    return markdown.document(_parts(report, cause))
+
+
+def _parts(report: Report, cause: Cause) -> Iterator[str]:
+    lead = cause.lead
+    yield f"# Does not hold: {text(lead.title)}"
+    yield f"In {code(wording.subject(report))}, found by sessionspec {text(report.spec)} as {text(lead.id)}."
+    for check in failures(lead)[:1]:
+        evidence = check.evidence or Evidence()
+        yield from ("## Steps", block("\n".join([check.name, "", *evidence.steps]).strip()))
+        yield from ("## Expected", f"The rule: {text(lead.statement or lead.title)}", _lines(evidence.expected))
+        yield from ("## Observed", block(check.message), _lines(evidence.observed))
+        calls = (call for call in evidence.timeline if call.method != "initialize")
+        if made := [f"{call.process}: {call.method} {call.params} -> {call.answer}" for call in calls]:
+            yield from ("<details><summary>Each call, with its answer</summary>", _lines(made), "</details>")
+    if cause.followers:
+        yield f"Probably for the same cause, these fail too: {text(', '.join(each.id for each in cause.followers))}."
+    yield from ("## To run it again", block(lead.rerun))
+
+
+def _lines(lines: list[str]) -> str:
+    return block("\n".join(lines)) if lines else ""

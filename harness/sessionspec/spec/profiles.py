@@ -1,0 +1,32 @@
+"""The named sets of requirements that an implementation can claim to conform to."""
+
+import tomllib
+
+from sessionspec import paths
+from sessionspec.documents import read_text
+from sessionspec.errors import SetupError
+from sessionspec.reports.model import Profile
+from sessionspec.requirements import in_order
+from sessionspec.text import did_you_mean
+
+SINCE = "1.1"
+
+
+def load() -> dict[str, Profile]:
+    found: dict[str, Profile] = {}
+    for name, table in tomllib.loads(read_text(paths.FEATURES / "profiles.toml")).items():
+        base = found[table["extends"]] if "extends" in table else Profile(name="")
+        found[name] = Profile(
+            name=name,
+            description=table["description"],
+            needs=base.needs + table["needs"],
+            requirements=sorted(base.requirements + table["requirements"], key=in_order),
+        )
+    return found
+
+
+def find(name: str) -> Profile:
+    known = load()
+    if (spelt := name.lower().replace(" ", "-")) not in known:
+        raise SetupError(f"--profile: there is no profile '{name}'. {did_you_mean(spelt, known)}")
+    return known[spelt]
