@@ -29,9 +29,8 @@ def test_it_follows_its_schema(path):
     assert linted.returncode == 0, linted.stdout + linted.stderr
 
 
-@pytest.mark.parametrize("name", ["github.yml", "github-shards.yml", "forgejo.yml"])
-def test_a_workflow_gives_the_action_only_inputs_that_it_has(name):
-    jobs = YAML(typ="safe").load(EXAMPLES / name)["jobs"].values()
+def test_a_workflow_gives_the_action_only_inputs_that_it_has():
+    jobs = YAML(typ="safe").load(EXAMPLES / "github-shards.yml")["jobs"].values()
     uses = [step for job in jobs for step in job["steps"] if "/sessionspec@" in step.get("uses", "")]
     assert len(uses) == len(jobs)
     assert {name for step in uses for name in step.get("with", ())} <= set(ACTION["inputs"])

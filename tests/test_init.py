@@ -81,8 +81,11 @@ def test_nothing_is_written_if_a_file_is_in_the_way(project, name):
 )
 def test_a_workflow_can_be_added_to_a_target_that_is_there(project, forge, name):
     (project / "sessionspec.toml").write_text("mine")
-    assert sessionspec(project, "init", "--ci", forge).status == 0
-    assert files_in(project) == {"sessionspec.toml": b"mine", name: (ROOT / f"examples/ci/{forge}.yml").read_bytes()}
+    assert sessionspec(project, "init", "--ci", forge, "--source", "git+https://example.org/s@v1").status == 0
+    example = (ROOT / f"examples/ci/{forge}.yml").read_bytes()
+    written = example.replace(b'SOURCE: "./sessionspec"', b'SOURCE: "git+https://example.org/s@v1"')
+    assert written != example and b"OWNER" not in written
+    assert files_in(project) == {"sessionspec.toml": b"mine", name: written}
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ def init(
 ) -> None:
     """Write ./sessionspec.toml and a starter that works as it is. No file is overwritten."""
     from sessionspec.kit import starters
+    from sessionspec.kit.source import own_source
 
     only_workflow = bool(ci) and DEFAULT_FILE.exists() and not kind and not context.obj
     starter = {} if only_workflow else starters.starter(kind or "python", context.obj or [])
@@ -40,13 +41,20 @@ def init(
     if ci and os.path.lexists(path := starters.workflow_path(ci)):
         example = starters.workflow_example(ci)
         raise SetupError(f"{path} is already there, so nothing was written. Leave out --ci, and copy from {example}")
-    workflow = starters.workflow(ci, source) if ci else {}
+    origin = source or (own_source() if ci else "")
+    workflow = starters.workflow(ci, origin) if ci else {}
     for path in filter(os.path.lexists, starter | workflow):
         raise SetupError(f"{path} is already there, so nothing was written")
     starters.write(starter | workflow)
     for path in starter | workflow:
         typer.echo(f"Wrote {path}")
     typer.echo()
+    if isinstance(origin, str) and os.path.isabs(origin):
+        typer.secho(
+            f"The workflow installs sessionspec from {printable(origin)}, which only this machine has. For a hosted "
+            "runner, set SESSIONSPEC_SOURCE in it to a git address or a wheel, as --source does.",
+            fg="yellow",
+        )
     if starter:
         typer.echo(f"Fit {next(iter(starter))} to your implementation.")
     typer.echo(f"Next: sessionspec {'doctor' if starter else 'baseline'}")

@@ -7,8 +7,6 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from sessionspec.errors import SetupError
-
 
 def own_source() -> str | Path:
     """A requirement for pip, or a file of this machine that the project has to keep. pip notes the origin (PEP 610)."""
@@ -27,10 +25,7 @@ def own_source() -> str | Path:
         return path
     if (path / ".git").exists() and (remote := _public_address(_git(path, "remote", "get-url", "origin"))):
         return f"git+{remote}@{_git(path, 'rev-parse', 'HEAD')}"
-    raise SetupError(
-        f"this sessionspec was installed from {path}, which a CI job cannot reach, so nothing was written. "
-        "Say where it can with --source, as in --source git+https://example.org/sessionspec@main"
-    )
+    return str(path)
 
 
 def _git(folder: Path, *words: str) -> str:

@@ -9,7 +9,6 @@ import tomlkit
 from sessionspec import paths
 from sessionspec.documents import read_text
 from sessionspec.errors import SetupError
-from sessionspec.kit.source import own_source
 from sessionspec.requirements import SPEC_VERSION
 from sessionspec.target.resolve import DEFAULT_FILE
 
@@ -51,12 +50,12 @@ def starter(kind: str, command: Sequence[str]) -> Files:
     return {DEFAULT_FILE: target.replace("COMMAND", tomlkit.item(words).as_string())}
 
 
-def workflow(forge: str, source: str | None) -> Files:
-    """With a copy of the wheel, if that is where this sessionspec came from."""
-    files, found = Files(), source or own_source()
-    if isinstance(found, Path):
-        files[FOLDER / found.name], found = found.read_bytes(), f"./{FOLDER / found.name}"
-    text = read_text(workflow_example(forge)).replace('"./sessionspec"', json.dumps(found))
+def workflow(forge: str, source: str | Path) -> Files:
+    """With a copy of the source, if that is a file such as a wheel."""
+    files = Files()
+    if isinstance(source, Path):
+        files[FOLDER / source.name], source = source.read_bytes(), f"./{FOLDER / source.name}"
+    text = read_text(workflow_example(forge)).replace('"./sessionspec"', json.dumps(source, ensure_ascii=False))
     return {workflow_path(forge): text, **files}
 
 

@@ -10,11 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from sessionspec.reports import markdown, wording
-from sessionspec.reports.model import Judged, Profile, Report
+from sessionspec.reports.model import Judged, Profile, Report, Verdict
 from sessionspec.reports.terminal import COLOURS
 from sessionspec.text import count, printable
 
-BROKEN = ("error", "fail", "known")
+BROKEN: tuple[Verdict, ...] = ("error", "fail", "known")
 WORSE, BETTER, OTHER = "Newly failing", "Fixed", "Other changes"
 PROFILES_LEGEND = "A dash means that it lacks something which the profile needs."
 AREAS_LEGEND = "The requirements that pass, of those that were judged. A dash means that none was."
