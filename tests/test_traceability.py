@@ -6,7 +6,7 @@ from running import ROOT
 from sessionspec import vocabulary
 from sessionspec.errors import SetupError
 from sessionspec.requirements import AREAS, area_of
-from sessionspec.spec import catalogue, page
+from sessionspec.spec import catalogue, page, profiles
 from sessionspec_reference.mutants import FAULTS
 
 FOUNDING = {"CREATE", "EXPORT", "BACKEND", "ROTATE", "INTERNAL"}
@@ -71,3 +71,16 @@ def test_every_claim_is_also_made_of_an_old_session(spec):
 def test_the_published_spec_is_current():
     stale = (ROOT / "docs/spec.md").read_text("utf-8") != page.render()
     assert not stale, "run: python -m sessionspec.spec.page > docs/spec.md"
+
+
+def test_every_rule_is_worded_at_its_level_with_a_reason_and_a_source(spec):
+    def is_worded(rule):
+        levels = {word for word in ("MUST", "SHOULD") if word in rule.statement}
+        return levels == {rule.level} and rule.reason and rule.sources
+
+    assert [id for id, rule in spec.requirements.items() if not is_worded(rule)] == []
+
+
+@pytest.mark.parametrize("profile", profiles.load().values(), ids=lambda profile: profile.name)
+def test_a_profile_has_only_what_must_hold(spec, profile):
+    assert {spec.requirements[id].level for id in profile.requirements} == {"MUST"}

@@ -4,6 +4,7 @@ import os
 import shlex
 import textwrap
 from collections import Counter
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -49,7 +50,7 @@ def init(
     for path in starter | workflow:
         typer.echo(f"Wrote {path}")
     typer.echo()
-    if isinstance(origin, str) and os.path.isabs(origin):
+    if isinstance(origin, str) and Path(origin).is_absolute():
         typer.secho(
             f"The workflow installs sessionspec from {printable(origin)}, which only this machine has. For a hosted "
             "runner, set SESSIONSPEC_SOURCE in it to a git address or a wheel, as --source does.",

@@ -85,10 +85,9 @@ def profiles(reports: Mapping[str, Report]) -> Section:
 def _standing(report: Report, profile: Profile) -> str:
     if profile.lacks:
         return "-"
-    failed = [each for each in report.having("fail", "known") if each.id in profile.requirements]
-    return (
-        f"{len(failed)} fail" if failed else {"": "conforms", None: "not judged"}.get(report.shortfall(profile), "no")
-    )
+    if broken := report.broken(profile):
+        return f"{len(broken)} fail"
+    return {"": "conforms", None: "not judged"}.get(report.shortfall(profile), "no")
 
 
 def areas(reports: Mapping[str, Report]) -> Section:

@@ -219,11 +219,15 @@ class Report(Value):
     def blocking(self, verdict: Verdict) -> list[str]:
         return [each.id for each in self.having(verdict) if self.blocks(each)]
 
+    def broken(self, profile: Profile) -> list[str]:
+        """A race that the baseline knows of is still there, though it did not show."""
+        failed = (each for each in self.requirements if each.verdict in ("fail", "known") or each.known is not None)
+        return [each.id for each in failed if each.id in profile.requirements]
+
     def shortfall(self, profile: Profile) -> str | None:
         """Why the target does not conform. It is empty if it does, and None if this run cannot tell."""
         judged = [each for each in self.requirements if each.id in profile.requirements]
-        # A race that the baseline knows of is still there, though it did not show.
-        failed = [each.id for each in judged if each.verdict in ("fail", "known") or each.known is not None]
+        failed = self.broken(profile)
         if failed or profile.lacks:
             parts = {"lacks": [need.replace("|", " or ") for need in profile.lacks], "fails": failed}
             return "; ".join(f"{verb} {', '.join(names)}" for verb, names in parts.items() if names)

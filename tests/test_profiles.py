@@ -1,0 +1,49 @@
+"""A claim of conformance is made only of a run that judged all of its profile."""
+
+import pytest
+
+from made_reports import PASSING, judged, report
+from running import sessionspec
+from sessionspec.reports import compare
+from sessionspec.reports.model import Profile
+
+STORE = Profile(name="durable-store", requirements=["CREATE-1", "LIST-1"])
+
+
+def claiming(*requirements, profile=STORE, **fields):
+    return report(PASSING, *requirements, spec="1.1", profiles=[profile], profile=profile.name, **fields)
+
+
+@pytest.mark.parametrize(
+    ("made", "status", "cell"),
+    [
+        (claiming(judged("LIST-1", "pass")), 0, "conforms"),
+        (claiming(judged("LIST-1", "fail")), 1, "1 fail"),
+        (claiming(judged("LIST-1", "known")), 1, "1 fail"),
+        (claiming(judged("LIST-1", "pass", known="A race.")), 1, "1 fail"),
+        (claiming(judged("LIST-1", "unsupported")), 1, "no"),
+        (claiming(judged("LIST-1", "pass"), profile=STORE.model_copy(update={"lacks": ["durable"]})), 1, "-"),
+        (claiming(judged("LIST-1", "not_exercised")), 2, "not judged"),
+        (claiming(judged("LIST-1", "error")), 2, "not judged"),
+        (claiming(judged("LIST-1", "pass"), complete=False), 2, "not judged"),
+    ],
+)
+def test_only_a_whole_pass_conforms(made, status, cell):
+    assert made.standing[0] == status
+    assert compare.profiles({"a": made}).rows == [["a", cell]]
+
+
+def test_the_claim_is_in_every_form_of_the_report(tmp_path):
+    ran = sessionspec(tmp_path, "run", "reference", "--profile", "store")
+    assert (ran.status, set(ran.verdicts.values())) == (0, {"pass"})
+    for text in (ran.stdout, *((ran.out / name).read_text() for name in ("summary.md", "report.html"))):
+        assert "onforms to sessionspec 1.1, store" in text
+    assert "1.1, store" in (ran.out / "badge.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "said"), [(["stor"], "store"), (["store", "--quick"], "--quick"), (["store", "--only", "LIST"], "--only")]
+)
+def test_a_profile_is_judged_whole_or_not_at_all(tmp_path, words, said):
+    ran = sessionspec(tmp_path, "run", "reference", "--profile", *words)
+    assert (ran.status, said in ran.stderr, ran.report) == (2, True, None)
