@@ -40,11 +40,12 @@ def open_together(world: World, first: str, second: str) -> None:
 
 @action('"{first}" and "{second}" are written under load, with kills at random moments', "durable open", Reach.STORE)
 def load(world: World, first: str, second: str) -> None:
-    """By three processes, or by one where the store is not shared. The run's seed picks sessions and moments."""
+    """By three processes, or by one if the store is not shared or is a service. The seed picks sessions and moments."""
     for name in (first, second):
         new_session(world, name, 1)
     kill(world)
-    sessions, writers = [world.sessions[first], world.sessions[second]], WRITERS[: 3 if world.can("shared") else 1]
+    sessions = [world.sessions[first], world.sessions[second]]
+    writers = WRITERS[: 3 if world.can("shared") and not world.driver.target.file.service else 1]
     with ThreadPoolExecutor(len(writers)) as threads:
         list(threads.map(lambda writer: _write(world, writer, sessions), writers))
     kill(world)

@@ -5,7 +5,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from sessionspec.bridges.settings import OPERATIONS, Command
+from sessionspec.bridges.settings import OPERATIONS, Reading
 
 Json = dict[str, Any]
 
@@ -21,8 +21,12 @@ class ProgramError(Exception):
 
 
 def at(document: Any, path: str) -> Any:
-    """The value at a dotted path such as `choices.-1.text`, or None."""
-    for step in path.split(".") if path != WHOLE else ():
+    """The value at a dotted path such as `choices.-1.text`, or None. A `*` stands for each item of a list."""
+    steps = path.split(".") if path != WHOLE else []
+    for number, step in enumerate(steps, 1):
+        if step == "*" and isinstance(document, list):
+            found = (at(item, ".".join(steps[number:]) or WHOLE) for item in document)
+            return [each for each in found if each is not None]
         if isinstance(document, list) and re.fullmatch(r"-?\d+", step) and -len(document) <= int(step) < len(document):
             document = document[int(step)]
         else:
@@ -37,41 +41,51 @@ def seconds(moment: str | float | None) -> float | None:
     return moment / 1000 if moment and moment >= _MILLISECONDS_FROM else moment
 
 
-def result_of(name: str, command: Command, output: str) -> Json:
+def result_of(name: str, reading: Reading, output: str) -> Json:
     operation = OPERATIONS[name]
     fields = operation.result.split()
     if not fields:
         return {}
-    if fields == ["data"] and not command.pick and not command.match:
+    if fields == ["data"] and not reading.pick and not reading.match:
         return {"data": output}
-    document = _parse(command, output)
+    document = _parse(reading, output)
     if fields[0] in ("sessions", "messages", "paths") and isinstance(document, list):
-        result = _pick(document, fields, {fields[0]: WHOLE, **command.pick})
+        result = _pick(document, fields, {fields[0]: WHOLE, **reading.pick})
     else:
-        result = _pick(document, fields, command.pick)
+        result = _pick(document, fields, reading.pick)
     if operation.item and isinstance(result.get(fields[0]), list):
-        result[fields[0]] = [_pick(item, operation.item.split(), command.each) for item in result[fields[0]]]
+        result[fields[0]] = [_pick(item, operation.item.split(), reading.each) for item in result[fields[0]]]
+        for item in (item for item in result[fields[0]] if isinstance(item.get("role"), str)):
+            item["role"] = reading.roles.get(item["role"], item["role"])
     return result
 
 
-def _parse(command: Command, output: str) -> Any:
-    if command.match:
-        if found := re.search(command.match, output):
+def _parse(reading: Reading, output: str) -> Any:
+    if reading.match:
+        if found := re.search(reading.match, output):
             return found.groupdict()
-        raise ProgramError(f"the output does not match '{command.match}': {output[:200]!r}")
+        raise ProgramError(f"the output does not match '{reading.match}': {output[:200]!r}")
     lines = [line for line in output.split("\n") if line.strip()]  # splitlines() would cut at U+2028 too
     try:
-        match command.output:
+        match reading.output:
             case "json":
                 return json.loads(output) if lines else None
             case "jsonl":
                 return [json.loads(line) for line in lines]
+            case "events":
+                return [json.loads(data) for data in _event_data(output) if data != "[DONE]"]
             case "lines":
                 return lines
             case "text":
                 return output.strip()
     except json.JSONDecodeError as error:
         raise ProgramError(f"the output is not JSON ({error}): {output[:200]!r}") from None
+
+
+def _event_data(stream: str) -> list[str]:
+    """Of server-sent events, as the HTML standard reads them."""
+    events = re.sub(r"\r\n?", "\n", stream).split("\n\n")[:-1]
+    return list(filter(None, ("\n".join(re.findall(r"^data: ?(.*)", event, re.MULTILINE)) for event in events)))
 
 
 def _pick(document: Any, fields: list[str], paths: dict[str, str]) -> Json:
@@ -82,6 +96,8 @@ def _pick(document: Any, fields: list[str], paths: dict[str, str]) -> Json:
 def _convert(field: str, value: Any) -> Any:
     if field == "updated":
         return seconds(value)
+    if field in ("text", "reply") and isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "".join(value)
     if field == "internal" or (field == "waiting" and value is not None):
         return bool(value)
     return str(value) if field in _NAMES and isinstance(value, int) else value

@@ -1,9 +1,9 @@
-"""The `[acp]` and `[commands]` tables of a target file."""
+"""The `[acp]`, `[commands]` and `[http]` tables of a target file."""
 
 import re
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from sessionspec.documents import Table
 from sessionspec.text import did_you_mean
@@ -136,13 +136,25 @@ class Outcome(Table):
         return self
 
 
-class Command(Table):
-    command: Annotated[list[str | list[str]], Field(min_length=1)]
-    stdin: str = ""
-    output: Literal["json", "jsonl", "lines", "text"] = "json"
+class Reading(Table):
+    """How to find an operation's result in an output."""
+
+    output: Literal["json", "jsonl", "events", "lines", "text"] = "json"
     match: Pattern | None = None
     pick: dict[str, str] = {}
     each: dict[str, str] = {}
+    roles: dict[str, str] = {}
+
+    def require_fit(self, name: str, template: object, further: str) -> None:
+        operation = OPERATIONS[name]
+        _require_among(placeholders_in(template), f"{operation.placeholders} {further}", name, "placeholder")
+        _require_among(set(self.pick), operation.result, f"{name}.pick", "field")
+        _require_among(set(self.each), operation.item, f"{name}.each", "field")
+
+
+class Command(Reading):
+    command: Annotated[list[str | list[str]], Field(min_length=1)]
+    stdin: str = ""
     not_found: Outcome | None = None
     refused: Outcome | None = None
 
@@ -175,13 +187,66 @@ class Commands(Table):
     @model_validator(mode="after")
     def _commands_fit_their_operations(self) -> Self:
         for name, command in self.operations.items():
-            operation, words = OPERATIONS[name], [*self.prefix, *command.command]
+            words = [*self.prefix, *command.command]
             if not isinstance(words[0], str) or placeholders_in(words[0]):
                 raise ValueError(f"{name}.command must start with a program")
-            used = placeholders_in([words, command.stdin])
-            _require_among(used, f"{operation.placeholders} cwd output_file owner", name, "placeholder")
-            _require_among(set(command.pick), operation.result, f"{name}.pick", "field")
-            _require_among(set(command.each), operation.item, f"{name}.each", "field")
+            command.require_fit(name, [words, command.stdin], "cwd output_file owner")
+        return self
+
+
+class Answer(Table):
+    """How a request was answered. Everything that is given must hold."""
+
+    status: list[int] = []
+    body: Pattern | None = None
+
+    def fits(self, status: int, body: str) -> bool:
+        given = bool(self.status or self.body)
+        return given and status in (self.status or [status]) and bool(re.search(self.body or "", body))
+
+
+class Endpoint(Reading):
+    request: str
+    query: dict[str, str | int] = {}
+    body: Any = None
+    not_found: Answer | None = None
+    refused: Answer | None = None
+
+    @field_validator("request")
+    @classmethod
+    def _is_a_request_line(cls, request: str) -> str:
+        if not re.fullmatch(r"[A-Z]+ /[!->@-~]*", request):
+            raise ValueError("it must be a method and a path, like 'POST /sessions/${id}'. A query goes in 'query'")
+        return request
+
+
+class Http(Table):
+    """Any key but these three is an operation."""
+
+    model_config = {"extra": "allow"}
+    __pydantic_extra__: dict[str, Endpoint]
+
+    headers: dict[str, str] = {}
+    not_found: Answer = Answer(status=[404])
+    refused: Answer = Answer(status=[400, 403, 409, 413, 422])
+
+    @property
+    def operations(self) -> dict[str, Endpoint]:
+        return self.__pydantic_extra__
+
+    @classmethod
+    def valid_keys(cls) -> list[str]:
+        return [*cls.model_fields, *OPERATIONS]
+
+    @model_validator(mode="after")
+    def _endpoints_fit_their_operations(self) -> Self:
+        if "turn" not in self.operations:
+            raise ValueError("[http.turn] is missing")
+        _require_among(placeholders_in(self.headers), "owner scope", "headers", "placeholder")
+        for name, endpoint in self.operations.items():
+            if "input_file" in placeholders_in(template := [endpoint.request, endpoint.query, endpoint.body]):
+                raise ValueError(f"{name}: only a command can be given ${{input_file}}")
+            endpoint.require_fit(name, template, "owner scope")
         return self
 
 

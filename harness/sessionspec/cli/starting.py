@@ -17,15 +17,15 @@ from sessionspec.target import install
 from sessionspec.target.resolve import DEFAULT_FILE
 from sessionspec.text import count, printable
 
-Kind = Literal["python", "javascript", "acp", "commands"]
+Kind = Literal["python", "javascript", "acp", "commands", "http"]
 Forge = Literal["github", "forgejo", "gitlab"]
 
-_MARKS = {"ok": ("ok", "green"), "problem": ("PROBLEM", "red"), "skipped": ("-", None)}
+_MARKS = {"ok": ("ok", "green"), "problem": ("PROBLEM", "red"), "note": ("note", "yellow"), "skipped": ("-", None)}
 
 
 def init(
     context: typer.Context,
-    kind: Annotated[Kind | None, typer.Argument(help="Default: python. acp and commands take `-- COMMAND`.")] = None,
+    kind: Annotated[Kind | None, typer.Argument(help="Default: python. The last three take `-- COMMAND`.")] = None,
     ci: Annotated[Forge | None, typer.Option(help="Also write a workflow that gates on the run.")] = None,
     source: Annotated[
         str | None, typer.Option(metavar="REQUIREMENT", help="What that gives pip. Default: where this copy is from.")

@@ -1,17 +1,21 @@
 """One store, with the adapter processes on it and the scripted model that they call."""
 
+import contextlib
 import itertools
 import shutil
 import time
 from typing import Any
 
 from sessionspec.driver.resources import Resources
+from sessionspec.errors import AdapterError, Failed
 from sessionspec.model.script import Script
+from sessionspec.process.child import execute
 from sessionspec.protocol.connection import Call, Connection
 from sessionspec.protocol.patience import Patience
 from sessionspec.protocol.schema import Json
 from sessionspec.target.launch import Sandbox
 from sessionspec.target.resolve import Target
+from sessionspec.target.service import RunningService, reserve_port, run_command
 
 MAIN, SECOND_PROCESS = "main", "second process"
 
@@ -24,8 +28,12 @@ class Instance:
         self.deadlines = target.file.deadlines
         model = target.file.model
         self.script = Script(turns_carry_tools, model.summary, model.context, model.side, target.file.spec != "1.0")
-        self.sandbox = Sandbox(target, resources.new_folder(), resources.server.mount(self.script), resources.scratch)
+        self._reserved = reserve_port() if target.file.service else None
+        port, url = self._reserved.getsockname()[1] if self._reserved else 0, resources.server.mount(self.script)
+        self.sandbox = Sandbox(target, resources.new_folder(), url, resources.scratch, port)
         self.sandbox.lay_out()
+        self.service: RunningService | None = None
+        """It runs as long as any adapter process does, and ends as the last of them does."""
         self.processes: list[Connection] = []
         self.calls: list[Call] = []
         self.greeted: Json = {}
@@ -50,6 +58,7 @@ class Instance:
         """Starts a process for each name, and initializes them all at the same moment."""
         greeting = self.sandbox.greeting
         with self._resources.clock:
+            self._start_service()
             started = [self._launch(name) for name in names]
             for call in [self.begin(process, "initialize", **greeting) for process in started]:
                 self.greeted = call.result()
@@ -61,24 +70,57 @@ class Instance:
 
     def stop(self, *names: str) -> list[str]:
         """Shuts down the named processes, or all. Returns the names of the programs that they left running."""
-        return [name for process in self._remove(names, "stop") for name in process.stop()]
+        left = [name for process in self._remove(names, "stop") for name in process.stop()]
+        if service := self._unused_service():
+            with self._resources.clock:
+                service.stop()
+        return left
 
     def kill(self, *names: str) -> None:
-        for process in self._remove(names, "kill"):
+        leaving = self._remove(names, "kill")
+        if service := self._unused_service():
+            # The server must not see its clients go, nor they the server.
+            for process in leaving:
+                process.freeze()
+            service.kill()
+        for process in leaving:
             process.kill()
 
     def switch(self, target: Target, turns_carry_tools: bool) -> None:
         """Shuts down, and has another release take over the same folders."""
         self.stop()
         self.deadlines, self.script.turns_carry_tools = target.file.deadlines, turns_carry_tools
-        self.sandbox = Sandbox(target, self.sandbox.root, self.sandbox.model, self.sandbox.run)
+        self.sandbox = Sandbox(target, self.sandbox.root, self.sandbox.model, self.sandbox.run, self.sandbox.port)
         self.sandbox.lay_out()
 
     def close(self) -> None:
         for process in self.processes:
             process.kill()
+        self._running.clear()
+        with contextlib.suppress(AdapterError):  # the probe has said so
+            self.kill()
+            if (settings := self.sandbox.target.file.service) and settings.remove:
+                run_command(self.sandbox, settings.remove)
+        if self._reserved:
+            self._reserved.close()
         self._resources.server.unmount(self.script)
         shutil.rmtree(self.sandbox.root, ignore_errors=True)
+
+    def _start_service(self) -> None:
+        if (settings := self.sandbox.target.file.service) and not self.service:
+            start = self._resources.launcher.watcher.execute if self.is_watched else execute
+            self.service = RunningService(self.sandbox, settings, start)
+            try:
+                self.service.await_ready()
+            except Failed:
+                self.kill()
+                raise
+
+    def _unused_service(self) -> RunningService | None:
+        if self._running:
+            return None
+        service, self.service = self.service, None
+        return service
 
     def _launch(self, name: str) -> Connection:
         child = self._resources.launcher.start(self.sandbox, watched=self.is_watched)

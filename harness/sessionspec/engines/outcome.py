@@ -24,6 +24,7 @@ from sessionspec.protocol.connection import Call
 from sessionspec.protocol.declaration import WATCHED_WRITES
 from sessionspec.protocol.patience import TIMES_IN_FULL
 from sessionspec.reports.model import CallRecord, Evidence, Outcome, RequestRecord
+from sessionspec.target.service import service_log
 from sessionspec.text import printable
 
 CALLS_KEPT, REQUESTS_KEPT, LOG_KEPT = 80, 12, 4000
@@ -83,7 +84,8 @@ def _evidence(world: World, error: BaseException) -> Evidence:
     own = {turn.marker for session in world.sessions.values() for turn in session.turns + session.forgotten}
     recent = world.instance.script.requests[world.trace.first_request :]
     requests = [request for request in recent if not request.markers or not own.isdisjoint(request.markers)]
-    involved = dict.fromkeys(call.connection for call in calls[-CALLS_KEPT:])
+    logs = {call.connection.name: call.connection.log for call in calls[-CALLS_KEPT:]}
+    logs["service"] = service_log(world.instance.sandbox)
     return Evidence(
         expected=[printable(line, 300) for line in error.expected] if isinstance(error, Violation) else [],
         observed=[printable(line, 300) for line in error.observed] if isinstance(error, Violation) else [],
@@ -100,7 +102,7 @@ def _evidence(world: World, error: BaseException) -> Evidence:
             )
             for request in requests[-REQUESTS_KEPT:]
         ],
-        logs={process.name: process.log[-LOG_KEPT:] for process in involved if process.log},
+        logs={name: log[-LOG_KEPT:] for name, log in logs.items() if log},
     )
 
 

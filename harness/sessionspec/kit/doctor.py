@@ -11,12 +11,13 @@ from sessionspec.driver.resources import Resources, scratch_space
 from sessionspec.driver.world import World
 from sessionspec.errors import AdapterError, Failed, NotExercised, Stalled, Unsupported, Violation
 from sessionspec.kit import basics, extras
-from sessionspec.kit.examination import Examination
+from sessionspec.kit.examination import Examination, Remark
 from sessionspec.process.namespace import enter_loopback_only
 from sessionspec.protocol.connection import Call
 from sessionspec.protocol.declaration import CAPABILITIES, REQUIRED_METHODS, Declaration
 from sessionspec.protocol.schema import DEFINITIONS
 from sessionspec.target.resolve import Target
+from sessionspec.target.service import service_log
 
 NO_SUCH_METHOD = -32601
 LOG_LINES = 6
@@ -25,7 +26,7 @@ LOG_LINES = 6
 @dataclass(frozen=True)
 class Finding:
     name: str
-    state: Literal["ok", "problem", "skipped"]
+    state: Literal["ok", "problem", "note", "skipped"]
     lines: tuple[str, ...] = ()
 
 
@@ -54,7 +55,8 @@ def _survey(resources: Resources, target: Target) -> Survey:
         try:
             instance.start("main")
         except Failed as error:
-            raise AdapterError("\n".join([str(error), *_log_of(instance.calls[-1])])) from None
+            logged = [line for call in instance.calls[-1:] for line in _log_of(call)]
+            raise AdapterError("\n".join([str(error), *logged])) from None
         declaration = Declaration.parse(instance.greeted)
     with contextlib.suppress(AdapterError):
         return probe(resources, target)
@@ -84,9 +86,12 @@ def _examine(examination: Examination, world: World) -> Finding:
         examination.function(world)
     except Unsupported as lacking:
         return Finding(examination.name, "skipped", (f"needs {', '.join(lacking.args).replace('|', ' or ')}",))
+    except Remark as remark:
+        return Finding(examination.name, "note", remark.args)
     except (AdapterError, Violation, NotExercised) as error:
         calls = [call for call in world.trace.calls if call.method != "ping"]
         advice = _advice(error, calls[-1], examination) if calls else []
+        advice += _ending("The service's log", service_log(world.instance.sandbox))
         return Finding(examination.name, "problem", (*str(error).splitlines(), *advice))
     return Finding(examination.name, "ok")
 
@@ -119,5 +124,9 @@ def _signature(method: str) -> str:
 
 def _log_of(call: Call) -> list[str]:
     call.connection.kill()  # so that all of its log has been read
-    lines = call.connection.log.strip().splitlines()[-LOG_LINES:]
-    return ["Its log ends:", *(f"  {line[:200]}" for line in lines)] if lines else []
+    return _ending("Its log", call.connection.log)
+
+
+def _ending(name: str, log: str) -> list[str]:
+    lines = log.strip().splitlines()[-LOG_LINES:]
+    return [f"{name} ends:", *(f"  {line[:200]}" for line in lines)] if lines else []

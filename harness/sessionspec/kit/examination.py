@@ -12,6 +12,10 @@ Function = Callable[[World], None]
 ADDRESSED = "create turn identity"
 
 
+class Remark(Exception):
+    """What the author should know, though it may be as they meant it."""
+
+
 @dataclass(frozen=True)
 class Examination:
     name: str

@@ -1,12 +1,17 @@
 """Examinations of every further capability, and of the shutdown."""
 
+import contextlib
+from collections.abc import Callable
+
 from sessionspec.actions import damaging, ending, messaging
 from sessionspec.driver import views
-from sessionspec.driver.operations import ask
+from sessionspec.driver.checkpoints import Checkpoints
+from sessionspec.driver.operations import ask, open_anyhow
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import SECOND_PROCESS, World
-from sessionspec.errors import Violation
-from sessionspec.kit.examination import ADDRESSED, Examinations, used
+from sessionspec.errors import CallFailed, Violation
+from sessionspec.kit.examination import ADDRESSED, Examinations, Remark, used
+from sessionspec.ledger.operations import REFUSED
 from sessionspec.vocabulary import perform
 
 examines = Examinations()
@@ -152,7 +157,41 @@ def _durable(world: World) -> None:
     _require_found_again(world, session)
 
 
+def _outlives(world: World, end: Callable[[], None]) -> bool:
+    """Whether a session is still there after `end`. It goes by the history, since some stores open any id."""
+    session = used(world)
+    address, marker = session.addresses[0], session.turns[0].marker
+    end()
+    with contextlib.suppress(CallFailed):
+        if world.can("open") and world.can("history"):
+            handle = open_anyhow(world, REFUSED, **address)
+            return bool(handle) and marker in str(world.call("history", handle=handle))
+        return world.can("list") and any(address.items() <= row.items() for row in world.call("list")["sessions"])
+    return False
+
+
 # These spoil the store, so they come last.
+
+
+@examines("kill", "durable", after=f"{ADDRESSED} durable")
+def _kill(world: World) -> None:
+    world.replace_store()
+    world.call("ping")
+    world.instance.stop()
+    checkpoints = Checkpoints(world.instance)
+    empty = checkpoints.take()
+    if _outlives(world, lambda: checkpoints.restore(empty)):
+        raise Remark(
+            "The sessions are kept outside the scratch folders, by something that a kill does not end.",
+            "That is right for a database. If it is the server under test, describe it in [service]:",
+            "until then its crashes are not tested.",
+        )
+
+
+@examines("new store", "", after=ADDRESSED, advice="Each `store` must start empty. Keep data under it, or named by it.")
+def _new_store(world: World) -> None:
+    if _outlives(world, world.replace_store):
+        raise Violation("a session of one store shows in the next")
 
 
 @examines("advance")

@@ -29,7 +29,13 @@ _CODE = {
     "javascript": [paths.TARGETS / "example-js/adapter.mjs", paths.TARGETS / "example-js/store.mjs"],
 }
 # For the kinds that run a user's program: what follows its own words.
-_ARGUMENTS: dict[str, list[str]] = {"acp": [], "commands": ["--store=${store}", "--model=${model}"]}
+_ARGUMENTS: dict[str, list[str]] = {
+    "acp": [],
+    "commands": ["--store=${store}", "--model=${model}"],
+    "http": ["--store=${store}", "--port=${port}"],
+}
+_SERVER = [_OWN / "example_server.py", _OWN / "example_store.py"]
+_EXAMPLE_COMMAND = json.dumps(["${python}", f"${{here}}/{FOLDER}/example_server.py", *_ARGUMENTS["http"]])
 _WORKFLOWS = {
     "github": ".github/workflows/sessionspec.yml",
     "forgejo": ".forgejo/workflows/sessionspec.yml",
@@ -42,8 +48,13 @@ def starter(kind: str, command: Sequence[str]) -> Files:
     target = _HEAD + read_text(_OWN / f"{kind}.toml")
     if kind in _CODE:
         if command:
-            raise SetupError(f"the {kind} starter takes no command. For one, name the kind: acp or commands.")
+            raise SetupError(
+                f"the {kind} starter takes no command. For one, name the kind: acp or commands, or http for a server."
+            )
         return {**{FOLDER / source.name: read_text(source) for source in _CODE[kind]}, DEFAULT_FILE: target}
+    if kind == "http" and not command:
+        files = {FOLDER / source.name: read_text(source) for source in _SERVER}
+        return {DEFAULT_FILE: target.replace("COMMAND", _EXAMPLE_COMMAND), **files}
     if not command:
         raise SetupError(f"give your program's command after `--`, as in: sessionspec init {kind} -- my-agent")
     words = [_literal(command[0]), *map(_from_any_folder, command[1:]), *_ARGUMENTS[kind]]

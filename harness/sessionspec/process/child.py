@@ -76,6 +76,11 @@ class Child:
         _wait_until(lambda: not _running(self._descendants), GRACE)
         return sorted(_running(self._descendants))
 
+    def freeze(self) -> None:
+        if self.poll() is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGSTOP)
+
     def kill(self) -> None:
         self.note_descendants()
         with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -139,6 +139,10 @@ class Connection:
             raise self._error("shutdown")
         return left
 
+    def freeze(self) -> None:
+        """Until it is killed, it answers nothing and keeps its connections open."""
+        self._child.freeze()
+
     def kill(self) -> None:
         with self._ending:
             if not self.alive:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
 
-from sessionspec.bridges.settings import Acp, Commands, Pattern
+from sessionspec.bridges.settings import Acp, Commands, Http, Pattern
 from sessionspec.documents import Table
 from sessionspec.protocol.connection import Deadlines
 
@@ -47,6 +47,22 @@ class Adapter(Table):
     def _one_kind(self) -> Self:
         if (self.command is None) == (self.python is None):
             raise ValueError("give either 'command' or 'python'")
+        return self
+
+
+class Service(Table):
+    """A server that listens on `${port}`. One that detaches, as a container does, needs commands that end it."""
+
+    command: Arguments
+    ready: Annotated[str, _like("/[!-~]*", "'/health'")] | None = None
+    kill: Arguments | None = None
+    stop: Arguments | None = None
+    remove: Arguments | None = None
+
+    @model_validator(mode="after")
+    def _can_be_ended_both_ways(self) -> Self:
+        if (self.kill is None) != (self.stop is None):
+            raise ValueError("give both 'kill' and 'stop', or neither")
         return self
 
 
@@ -98,8 +114,10 @@ class TargetFile(Table):
     adapter: Adapter | None = None
     acp: Acp | None = None
     commands: Commands | None = None
+    http: Http | None = None
+    service: Service | None = None
 
-    # What an ACP agent or a set of commands cannot say for itself.
+    # What an ACP agent, a set of commands or an API cannot say for itself.
     name: str | None = None
     capabilities: list[str] = []
     traits: Sendable = {}
@@ -113,9 +131,12 @@ class TargetFile(Table):
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:
-        bridged = self.acp is not None or self.commands is not None
-        if bridged == (self.adapter is not None):
-            raise ValueError("give either [adapter], or one or both of [acp] and [commands]")
+        if sum(map(bool, (self.adapter, self.http, self.acp or self.commands))) != 1:
+            raise ValueError("give either [adapter], or [http], or one or both of [acp] and [commands]")
+        if self.http and not self.service:
+            raise ValueError(
+                "[http] needs a [service], so that each check gets an empty store and a kill means the server"
+            )
         if self.adapter and (self.capabilities or self.traits):
             raise ValueError("an adapter declares its own capabilities and traits; remove them from the target file")
         return self

@@ -6,6 +6,7 @@ import platform
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,16 +25,18 @@ from sessionspec.target.node import find_node
 from sessionspec.target.placeholders import expand
 from sessionspec.target.resolve import Target
 
+BRIDGES = {"acp": "acp:AcpBridge", "commands": "commands:CommandBridge", "http": "api:HttpBridge"}
+
 
 class Sandbox:
     """A target laid out in scratch folders. Every process of one store shares its sandbox."""
 
-    def __init__(self, target: Target, root: Path, model: str, run: Path) -> None:
-        self.target, self.root, self.model, self.run = target, root, model, run
+    def __init__(self, target: Target, root: Path, model: str, run: Path, port: int = 0) -> None:
+        self.target, self.root, self.model, self.run, self.port = target, root, model, run, port
         self.store, self.home, self.workspace = root / "store", root / "home", root / "workspace"
         self.disk = (self.store, self.home, self.workspace)
         """Where sessions may be kept."""
-        bridge = "sessionspec.bridges." + ("acp:AcpBridge" if target.file.acp else "commands:CommandBridge")
+        bridge = next((f"sessionspec.bridges.{to}" for key, to in BRIDGES.items() if getattr(target.file, key)), None)
         self.adapter = target.file.adapter or Adapter(python=bridge, interpreter=sys.executable, preload=True)
 
     def lay_out(self) -> None:
@@ -62,6 +65,10 @@ class Sandbox:
             raise SetupError(f"{self.target.label}: cannot start '{name}': no such program {where}")
         return str(Path(found).absolute())
 
+    def command(self, words: Sequence[str]) -> list[str]:
+        program, *arguments = self.expand(words)
+        return [self.find_program(program), *arguments]
+
     @cached_property
     def env(self) -> dict[str, str]:
         file = self.target.file
@@ -85,17 +92,17 @@ class Sandbox:
 
     def _bridge_options(self) -> Json:
         file = self.target.file
-        if problem := misfit(file.acp, file.commands):
+        if problem := not file.http and misfit(file.acp, file.commands):
             raise SetupError(f"{self.target.label}: {problem}")
         options: Json = self.expand(
-            file.model_dump(include={"acp", "commands", "name", "capabilities", "traits"}), CALL_PLACEHOLDERS
+            file.model_dump(include={*BRIDGES, "name", "capabilities", "traits"}), CALL_PLACEHOLDERS
         )
         commands = options["commands"] or {}
         tables = [options["acp"], *([] if commands.get("prefix") else commands.values())]
         for words in [commands.get("prefix"), *(table.get("command") for table in tables if isinstance(table, dict))]:
             if words:
                 words[0] = self.find_program(words[0])
-        return {**options, "version": self.target.version}
+        return {**options, "version": self.target.version, "port": self.port}
 
     @cached_property
     def _placeholders(self) -> dict[str, str]:
@@ -111,6 +118,8 @@ class Sandbox:
             "platform": f"{sys.platform}-{ {'x86_64': 'x64', 'aarch64': 'arm64'}.get(machine, machine) }",
             "cache": str(self.run / "cache"),
         }
+        if target.file.service:
+            known["port"] = str(self.port)
         if target.file.install:
             release = install.folder(target)
             known |= {"install": str(release), "version": str(target.version)}
@@ -132,8 +141,7 @@ class Launcher:
         """Only a `watched` process has its writes shown to the watcher, and only such a one is slowed by that."""
         adapter, start = sandbox.adapter, self.watcher.execute if watched else execute
         if adapter.command:
-            program, *arguments = sandbox.expand(adapter.command)
-            return Child(start([sandbox.find_program(program), *arguments], sandbox.target.here, sandbox.env))
+            return Child(start(sandbox.command(adapter.command), sandbox.target.here, sandbox.env))
         command = _worker_command(sandbox)
         if not adapter.preload:
             return Child(start(command, sandbox.workspace, sandbox.env))

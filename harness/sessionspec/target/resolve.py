@@ -15,7 +15,7 @@ from sessionspec.text import did_you_mean, digest
 
 DEFAULT_FILE = Path("sessionspec.toml")
 REFERENCE = "reference"
-_WHAT_IS_STARTED = {"adapter", "acp", "commands", "options", "env", "files"}
+_WHAT_IS_STARTED = {"adapter", "acp", "commands", "http", "service", "options", "env", "files"}
 
 
 @dataclass(frozen=True)

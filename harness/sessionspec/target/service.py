@@ -1,0 +1,126 @@
+"""A server that the harness runs for one store, so that a restart or a kill means the server."""
+
+import contextlib
+import http.client
+import os
+import random
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+
+from sessionspec.errors import AdapterError, Failed
+from sessionspec.process.child import Child, Start
+from sessionspec.target.file import Service
+from sessionspec.target.launch import Sandbox
+from sessionspec.text import printable
+
+HOST = "127.0.0.1"
+# Below those that the system hands to outgoing connections.
+PORTS = range(20000, 32000)
+LOG, LOG_KEPT = "service.log", 4000
+
+
+def reserve_port() -> socket.socket:
+    """A UDP socket whose number is free for TCP too. While it is open, no other job or run picks that number."""
+    for port in random.SystemRandom().sample(PORTS, 100):
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind((HOST, port))
+            with socket.socket() as trial:
+                trial.bind((HOST, port))
+        except OSError:
+            claim.close()
+        else:
+            return claim
+    raise AdapterError(f"no port from {PORTS.start} to {PORTS.stop} is free for the service")
+
+
+class RunningService:
+    def __init__(self, sandbox: Sandbox, settings: Service, start: Start) -> None:
+        self._sandbox, self._settings, self._deadlines = sandbox, settings, sandbox.target.file.deadlines
+        spawn = start(sandbox.command(settings.command), sandbox.workspace, sandbox.env)
+        with (sandbox.root / LOG).open("ab") as log:
+            self._child = Child(lambda streams: spawn((streams[0], log.fileno(), log.fileno())))
+        os.close(self._child.stdout)
+        os.close(self._child.stderr)
+
+    @property
+    def is_listening(self) -> bool:
+        with contextlib.suppress(OSError), socket.create_connection((HOST, self._sandbox.port), 1):
+            return True
+        return False
+
+    def await_ready(self) -> None:
+        for _ in _for(self._deadlines.start):
+            if self._is_ready():
+                return
+            # A command that only starts a container has done its work when it exits.
+            if (status := self._child.poll()) is not None and (status or not self._settings.kill):
+                hint = "" if status else ". It must stay in the foreground, or [service] needs a 'kill' command"
+                raise self._failure(f"exited with status {status} before it was ready{hint}")
+        awaited = f"answer {self._settings.ready} with success" if self._settings.ready else "listen"
+        raise self._failure(f"did not {awaited} on port {self._sandbox.port} in {self._deadlines.start:g} s")
+
+    def stop(self) -> None:
+        """Asks it to shut down, and kills what is left when its time is up."""
+        self._child.note_descendants()
+        if self._settings.stop:
+            run_command(self._sandbox, self._settings.stop)
+        elif not self._settings.kill:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._child.pid, signal.SIGTERM)
+        self._child.wait(self._deadlines.stop)
+        self._child.survivors()
+        self.kill()
+
+    def kill(self) -> None:
+        if self._settings.kill:
+            run_command(self._sandbox, self._settings.kill)
+        self._child.kill()
+        self._child.close_stdin()
+        if all(self.is_listening for _ in _for(self._deadlines.ping)):
+            raise AdapterError(
+                f"the kill killed nothing: port {self._sandbox.port} still accepts connections. The service must stay "
+                "in the foreground, or [service] needs a 'kill' command that ends it."
+            )
+
+    def _is_ready(self) -> bool:
+        if not self._settings.ready:
+            return self.is_listening
+        connection = http.client.HTTPConnection(HOST, self._sandbox.port, timeout=self._deadlines.ping)
+        with contextlib.closing(connection), contextlib.suppress(OSError, http.client.HTTPException):
+            connection.request("GET", self._settings.ready)
+            return connection.getresponse().status < http.HTTPStatus.MULTIPLE_CHOICES
+        return False
+
+    def _failure(self, cause: str) -> Failed:
+        last = "".join(f"\n  {line[:300]}" for line in service_log(self._sandbox).strip().splitlines()[-8:])
+        return Failed(f"the service {cause}" + (f". Its log ends:{last}" if last else ""))
+
+
+def service_log(sandbox: Sandbox) -> str:
+    """The end of what it wrote in all its lives on this store."""
+    with contextlib.suppress(FileNotFoundError), (path := sandbox.root / LOG).open("rb") as log:
+        log.seek(max(0, path.stat().st_size - LOG_KEPT))
+        return printable(log.read().decode(errors="replace"))
+    return ""
+
+
+def run_command(sandbox: Sandbox, command: Sequence[str]) -> None:
+    """Its status says nothing, since there may be nothing left to end. The port tells."""
+    words, seconds = sandbox.command(command), sandbox.target.file.deadlines.start
+    with (sandbox.root / LOG).open("ab") as log:
+        try:
+            subprocess.run(words, cwd=sandbox.workspace, env=sandbox.env, stdout=log, stderr=log, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise AdapterError(f"[service]: {command[0]} was still running after {seconds:g} s") from None
+
+
+def _for(seconds: float) -> Iterator[None]:
+    deadline, pause = time.monotonic() + seconds, 0.005
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(pause)
+        pause = min(pause * 1.3, 0.05)
