@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from sessionspec.engines.keywords import Keywords
     from sessionspec.engines.machine import SessionMachine, needs
     from sessionspec.errors import CallFailed, NotExercised, NotFound, Refused, Violation
+    from sessionspec.spec.machines import LifeCycle
     from sessionspec.vocabulary import Reach, action, check, claim, perform
 
 __all__ = [
     "CallFailed",
     "Keywords",
+    "LifeCycle",
     "NotExercised",
     "NotFound",
     "Reach",
@@ -33,7 +35,7 @@ __all__ = [
 ]
 
 # Imported on first use: the pytest plugin loads this package in every pytest run.
-_HOMES = ("errors", "vocabulary", "engines.keywords", "engines.machine")
+_HOMES = ("errors", "vocabulary", "engines.keywords", "engines.machine", "spec.machines")
 
 
 def __getattr__(name: str) -> Any:

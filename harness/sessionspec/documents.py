@@ -1,7 +1,7 @@
 """Reads the files that users keep, and says what is wrong with them in their own terms."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,13 +27,13 @@ class Table(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
     @classmethod
-    def valid_keys(cls) -> list[str]:
+    def valid_keys(cls, given: Iterable[str] = ()) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys_only(cls, data: Any) -> Any:
-        return known_names("key", cls.valid_keys(), data) if isinstance(data, dict) else data
+        return known_names("key", cls.valid_keys(data), data) if isinstance(data, dict) else data
 
 
 def known_names(noun: str, valid: Sequence[str], names: Any) -> Any:

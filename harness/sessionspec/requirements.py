@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import NEEDS
+from sessionspec.protocol.schema import is_own
 from sessionspec.reports.model import Engine
 from sessionspec.text import did_you_mean, version_key
 from sessionspec.vocabulary import Reach, Step
@@ -92,7 +93,7 @@ class Tags:
         for tag in (str(tag).lower() for tag in tags):
             if tag.startswith("needs."):
                 found.needs.append(tag.removeprefix("needs."))
-                for need in set(found.needs[-1].split("|")) - set(NEEDS):
+                for need in (each for each in found.needs[-1].split("|") if each not in NEEDS and not is_own(each)):
                     raise SetupError(f"{where}: unknown capability '{need}'. {did_you_mean(need, NEEDS)}")
             elif tag.startswith("since."):
                 if not re.fullmatch(r"since\.\d+\.\d+", tag):

@@ -14,6 +14,7 @@ from typing import Any, NewType, TypeVar
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
 from sessionspec.errors import SetupError
+from sessionspec.protocol.schema import OWN
 from sessionspec.text import did_you_mean
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -23,6 +24,10 @@ PARAMETER = re.compile(r"\{(\w+)\}|\(s\)")
 
 Sentence = NewType("Sentence", str)
 """A parameter that is a whole action, for a step that makes it again and again."""
+OwnCall = NewType("OwnCall", str)
+"""An operation that only one product has, such as `x_archive`, and perhaps ` with ` a value in JSON."""
+JsonObject = NewType("JsonObject", str)
+_REGEXES: dict[object, str] = {int: r"\d+", Sentence: ".+", OwnCall: f"{OWN}(?: with .+)?", JsonObject: r"\{.*\}"}
 
 
 class Role(Enum):
@@ -60,8 +65,7 @@ class Step:
         return typing.get_args(self.types.get(parameter))
 
     def regex(self, parameter: str) -> str:
-        by_type: dict[object, str] = {int: r"\d+", Sentence: ".+"}
-        return "|".join(self.choices(parameter)) or by_type.get(self.types.get(parameter), '[^"]*')
+        return "|".join(self.choices(parameter)) or _REGEXES.get(self.types.get(parameter), '[^"]*')
 
     @functools.cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -130,7 +134,9 @@ def match(sentence: str) -> tuple[Step, dict[str, str]] | None:
 
 
 def _with_inner_action(step: Step, words: dict[str, str]) -> tuple[Step, dict[str, str]] | None:
-    """A step needs whatever the action in it does, and is no step if that is no action on sessions."""
+    """A step needs whatever the action or the call in it does, and is no step if that is no action on sessions."""
+    for call in (word for name, word in words.items() if step.types.get(name) is OwnCall):
+        step = replace(step, needs=(*step.needs, call.split()[0]))
     for inner in (match(word) for name, word in words.items() if step.types.get(name) is Sentence):
         if not inner or inner[0].role is not Role.ACTION or inner[0].reach >= Reach.STORE:
             return None

@@ -11,7 +11,7 @@ from sessionspec.ledger.records import Turn
 from sessionspec.vocabulary import action
 
 
-def _counting_back(session: Session, count: int) -> tuple[Turn, Ending]:
+def counting_back(session: Session, count: int) -> tuple[Turn, Ending]:
     """That turn, and how going back to before it may end: it may be refused once a summary stands for it."""
     if not 0 < count <= len(session.acknowledged):
         raise SetupError(f'"{session.name}" has {len(session.acknowledged)} turns, and cannot go back by {count}')
@@ -22,14 +22,14 @@ def _counting_back(session: Session, count: int) -> tuple[Turn, Ending]:
 @action('"{session}" is rewound by {count} turn(s)', "rewind")
 def rewind(world: World, session: Session, count: int) -> bool:
     """That may be refused for its first turn, and for one that has been compacted."""
-    turn, may = _counting_back(session, count)
+    turn, may = counting_back(session, count)
     return Pending(world, Operation("rewind", session.name, turn=turn), before=turn.text).finish(may)
 
 
 @action('the last reply of "{session}" is regenerated', "rewind")
 def regenerate(world: World, session: Session) -> None:
     """A rewind by one turn, and then the very same prompt."""
-    prompt = _counting_back(session, 1)[0].prompt
+    prompt = counting_back(session, 1)[0].prompt
     if rewind(world, session, 1):
         take_turn(world, session, prompt=prompt)
 
@@ -37,6 +37,6 @@ def regenerate(world: World, session: Session) -> None:
 @action('"{session}" is forked as "{name}" from {count} turn(s) back', "branch")
 def branch(world: World, session: Session, name: str, count: int) -> None:
     """That may be refused for its first turn, and for one that has been compacted."""
-    turn, may = _counting_back(session, count)
+    turn, may = counting_back(session, count)
     draft, handle = views.copy_of(world, session, name).before(turn), world.handle(session, current=True)
     make(world, "branch", draft, handle=handle, before=turn.text).finish(may)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sessionspec.bridges.results import Json
 from sessionspec.bridges.sessions import Handle, Scopes
+from sessionspec.protocol.schema import is_own
 
 _OPENS = ("create", "open", "fork", "branch")
 _MAY_MOVE = ("turn", "compact", "reset", "background", "approve", "rewind")
@@ -37,6 +38,9 @@ class MappedBridge:
         else:
             cwd = self._scopes.folder_of(params.get("id"))
         result = await self._run(name, _values(handle, params), cwd)
+        if is_own(name) and handle and result.get("id"):
+            # Only the case knows whether this is a new id of the session, or that of a copy.
+            self._scopes.note(result["id"], cwd)
         if name in (*_OPENS, *_MAY_MOVE, "import", "spawn"):
             self._scopes.note(result["id"], cwd)
         if name in _OPENS:

@@ -5,7 +5,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from sessionspec.bridges.settings import OPERATIONS, Reading
+from sessionspec.bridges.settings import OPERATIONS, OWN_OPERATION, Reading
 
 Json = dict[str, Any]
 
@@ -42,12 +42,14 @@ def seconds(moment: str | float | None) -> float | None:
 
 
 def result_of(name: str, reading: Reading, output: str) -> Json:
-    operation = OPERATIONS[name]
+    operation = OPERATIONS.get(name, OWN_OPERATION)
     fields = operation.result.split()
     if not fields:
         return {}
     if fields == ["data"] and not reading.pick and not reading.match:
         return {"data": output}
+    if operation is OWN_OPERATION and not reading.pick and not reading.match:
+        return {}  # its output may be anything
     document = _parse(reading, output)
     if fields[0] in ("sessions", "messages", "paths") and isinstance(document, list):
         result = _pick(document, fields, {fields[0]: WHOLE, **reading.pick})

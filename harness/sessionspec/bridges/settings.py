@@ -1,11 +1,13 @@
 """The `[acp]`, `[commands]` and `[http]` tables of a target file."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from sessionspec.documents import Table
+from sessionspec.protocol.schema import is_own
 from sessionspec.text import did_you_mean
 
 INFO = "id key title actor updated backend parent"
@@ -52,10 +54,11 @@ OPERATIONS = {
     "damage": Operation("id part"),
     "salvage": Operation("id", "data"),
 }
+OWN_OPERATION = Operation("id key value text input_file", "id reply")
 
 # Placeholders that are filled at each call. Laying out the target leaves them alone. `url` belongs to the trait `tool`.
 CALL_PLACEHOLDERS = frozenset(
-    " ".join(["url cwd output_file owner", *(o.placeholders for o in OPERATIONS.values())]).split()
+    " ".join(["url cwd output_file owner", *(o.placeholders for o in (*OPERATIONS.values(), OWN_OPERATION))]).split()
 )
 CALL_PLACEHOLDER = re.compile(rf"\$(\$?)\{{({'|'.join(sorted(CALL_PLACEHOLDERS))})\}}")
 
@@ -146,7 +149,7 @@ class Reading(Table):
     roles: dict[str, str] = {}
 
     def require_fit(self, name: str, template: object, further: str) -> None:
-        operation = OPERATIONS[name]
+        operation = OPERATIONS.get(name, OWN_OPERATION)
         _require_among(placeholders_in(template), f"{operation.placeholders} {further}", name, "placeholder")
         _require_among(set(self.pick), operation.result, f"{name}.pick", "field")
         _require_among(set(self.each), operation.item, f"{name}.each", "field")
@@ -159,10 +162,19 @@ class Command(Reading):
     refused: Outcome | None = None
 
 
-class Commands(Table):
-    """Any key but these four is an operation."""
+class Mapped(Table):
+    """A table with a key for each operation."""
 
     model_config = {"extra": "allow"}
+
+    @classmethod
+    def valid_keys(cls, given: Iterable[str] = ()) -> list[str]:
+        return [*cls.model_fields, *OPERATIONS, *filter(is_own, given)]
+
+
+class Commands(Mapped):
+    """Any key but these four is an operation."""
+
     __pydantic_extra__: dict[str, Command]
 
     prefix: list[str] = []
@@ -173,10 +185,6 @@ class Commands(Table):
     @property
     def operations(self) -> dict[str, Command]:
         return self.__pydantic_extra__
-
-    @classmethod
-    def valid_keys(cls) -> list[str]:
-        return [*cls.model_fields, *OPERATIONS]
 
     @model_validator(mode="after")
     def _preloads_a_module(self) -> Self:
@@ -220,10 +228,9 @@ class Endpoint(Reading):
         return request
 
 
-class Http(Table):
+class Http(Mapped):
     """Any key but these three is an operation."""
 
-    model_config = {"extra": "allow"}
     __pydantic_extra__: dict[str, Endpoint]
 
     headers: dict[str, str] = {}
@@ -233,10 +240,6 @@ class Http(Table):
     @property
     def operations(self) -> dict[str, Endpoint]:
         return self.__pydantic_extra__
-
-    @classmethod
-    def valid_keys(cls) -> list[str]:
-        return [*cls.model_fields, *OPERATIONS]
 
     @model_validator(mode="after")
     def _endpoints_fit_their_operations(self) -> Self:

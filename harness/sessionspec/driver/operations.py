@@ -43,14 +43,19 @@ def open_anyhow(world: World, may: Ending = REFUSED, **address: str | None) -> H
 
 
 class Pending:
-    """An operation that has been sent. `params` are those of its call, beside the session's handle or address."""
+    """An operation that has been sent. `params` are those of its call, beside the session's handle or address.
 
-    def __init__(self, world: World, operation: Operation, handle: Handle | None = None, **params: Any) -> None:
+    `own` is a method of the product's own, which is called in place of the row's.
+    """
+
+    def __init__(
+        self, world: World, operation: Operation, handle: Handle | None = None, own: str | None = None, **params: Any
+    ) -> None:
         self.world, self.operation, self.row = world, operation, OPERATIONS[operation.name]
         if operation.draft:
             world.add_session(operation.session)
         self.session = world.sessions[operation.session]
-        if self.row.address == "handle":
+        if own or self.row.address == "handle":
             params["handle"] = handle = handle or world.handle(self.session, current=True)
         elif self.row.address and not params:
             params = self.session.addresses[-1]
@@ -60,7 +65,7 @@ class Pending:
         self.was_current = handle is None or bool(operation.draft) or self.session.is_current(handle)
         self.result: Json = {}
         """If the call did not succeed, its `error`."""
-        self.call = world.begin(str(self.row.method), **params)
+        self.call = world.begin(own or str(self.row.method), **params)
 
     def finish(self, may: Ending = DONE, *, alone: bool = True) -> bool:
         """Says whether it was done. One that was not `alone` may report an id that another has already left behind."""

@@ -16,6 +16,7 @@ from sessionspec.driver.waits import Waits
 from sessionspec.errors import CallFailed, Lost, NeverStored, NotFound, Refused, Unsupported
 from sessionspec.ledger.operations import Operation, Outcome, apply
 from sessionspec.ledger.records import Ledger, Turn
+from sessionspec.model.script import Injection
 from sessionspec.protocol.connection import Call
 from sessionspec.protocol.declaration import REQUIRED_METHODS
 from sessionspec.protocol.paging import list_all
@@ -46,6 +47,8 @@ class Notes:
     """The claims made since the last action, to be made again from other processes."""
     watchers: dict[Session, dict[Callable[["World", Session], None], None]] = field(default_factory=dict)
     """What those claims require of each session after its next turn."""
+    script: list[Injection] = field(default_factory=list)
+    """What the model will answer in the next scripted turn."""
     sending: Sending | None = None
     boilerplate: set[str] | None = None
     surviving: set[str] = field(default_factory=set)

@@ -185,6 +185,8 @@ OPERATIONS: Mapping[str, Row] = {
     "delete": Row("delete", "id or key", {DONE: _DELETE, REFUSED: _NOTHING}),
     # Whatever the error says, the claims that follow judge whether the session is gone.
     "delete again": Row("delete", "id or key", dict.fromkeys(_TRIES, _DELETE)),
+    # A product's own operation that leaves the conversation as it is. Others take the row of what they do.
+    "own": Row("x_", "handle", {DONE: _move}, moves=True),
     # What the harness observes, or does to the target from outside.
     "receive": Row(None, None, {ending: _all(_PEERS, effect) for ending, effect in _TALKS.items()}),
     "abandon": Row(None, None, {DONE: _abandon}),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 from sessionspec.errors import AdapterError
-from sessionspec.protocol.schema import METHODS, Json
+from sessionspec.protocol.schema import METHODS, Json, is_own
 from sessionspec.text import did_you_mean
 
 REQUIRED_METHODS = ("initialize", "ping", "create", "turn")
@@ -60,7 +60,8 @@ class Declaration:
     @classmethod
     def parse(cls, result: Json) -> "Declaration":
         capabilities, traits = set(result["capabilities"]) - set(REQUIRED_METHODS), result.get("traits", {})
-        for kind, names, valid in (("capability", capabilities, CAPABILITIES), ("trait", set(traits), TRAITS)):
+        common = {name for name in capabilities if not is_own(name)}
+        for kind, names, valid in (("capability", common, CAPABILITIES), ("trait", set(traits), TRAITS)):
             for name in sorted(names - set(valid)):
                 raise AdapterError(f"the adapter declares the unknown {kind} '{name}'. {did_you_mean(name, valid)}")
         for capability, trait in (("export", "formats"), ("tools", "tool"), ("approve", "guarded_tool")):

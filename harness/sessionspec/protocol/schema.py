@@ -3,6 +3,7 @@
 import copy
 import functools
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,6 +14,8 @@ from sessionspec.errors import AdapterError
 from sessionspec.text import printable
 
 VERSION = 1
+OWN = "x_[a-z0-9_]+"
+"""The name of a method that only one product has."""
 MAX_NESTING = 64
 # A parsed value takes up to 25 times the memory of its text, so size alone is no bound.
 MAX_PUNCTUATION = 2_000_000
@@ -20,7 +23,13 @@ MAX_PUNCTUATION = 2_000_000
 Json = dict[str, Any]
 
 DEFINITIONS: Json = json.loads(Path(__file__).with_name("schema.json").read_bytes())["definitions"]
-METHODS = tuple(name.removesuffix(".result") for name in DEFINITIONS if name.endswith(".result"))
+METHODS = tuple(
+    name.removesuffix(".result") for name in DEFINITIONS if name.endswith(".result") and name != "x_.result"
+)
+
+
+def is_own(method: str) -> bool:
+    return re.fullmatch(OWN, method) is not None
 
 
 def _refuse_constant(word: str) -> NoReturn:
@@ -52,7 +61,7 @@ def parse_reply(line: bytes) -> Json:
 
 def validate(definition: str, value: Any, complaint: str) -> None:
     try:
-        _validator(definition)(value)
+        _validator(re.sub(f"^{OWN}", "x_", definition))(value)
     except fastjsonschema.JsonSchemaValueException as error:
         problem = error.message.replace("data", definition.rpartition(".")[2], 1)
         raise AdapterError(f"{complaint}: {problem}, in {printable(json.dumps(value), 200)}") from None
