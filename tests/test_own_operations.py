@@ -82,11 +82,11 @@ def test_a_request_can_be_an_operation_of_ones_own(tmp_path):
     assert verdicts(tmp_path, steps).verdicts == {"OWN-1": "pass", "OWN-2": "fail"}
 
 
-SCRIPT = ['the model will call "lookup" with {"a": [1]}', "the model will reject the request"]
+SCRIPT = ['the model will call "lookup" with {"a": [1]}', "the model will break off"]
 TURN = '"A" takes the scripted turn'
 
 
-@pytest.mark.parametrize(("fault", "verdict"), [((), "pass"), (("--fault", "unknown_tool_gets_no_result"), "fail")])
+@pytest.mark.parametrize(("fault", "verdict"), [((), "pass"), (("--fault", "broken_stream_leaves_an_empty_stub"), "fail")])
 def test_a_script_works_in_gherkin_and_in_robot(tmp_path, fault, verdict):
     steps = ['a session "A" with 1 turn', *SCRIPT, TURN, '"A" takes a turn', HOLDS]
     (tmp_path / "cases").mkdir()
