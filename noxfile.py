@@ -79,6 +79,13 @@ def pairs(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def defects(session: nox.Session) -> None:
+    """Each script in defects/ shows its defect with no sessionspec in it. Name targets to run fewer."""
+    install(session)
+    session.run("python", "scripts/defects.py", *session.posargs)
+
+
+@nox.session(default=False)
 def upgrades(session: nox.Session) -> None:
     """`sessionspec upgrade` between real releases, and from the reference's own. Name targets to run fewer."""
     install(session)

@@ -130,7 +130,7 @@ def test_an_operation_changes_no_earlier_state_and_no_other_session(row):
 
 
 def test_every_row_calls_a_method_of_the_protocol():
-    assert {row.method for row in OPERATIONS.values()} - {None} <= set(METHODS)
+    assert {row.method for row in OPERATIONS.values()} - {None, "x_"} <= set(METHODS)
 
 
 @pytest.mark.parametrize("name", ["compact", "reset", "delete"])

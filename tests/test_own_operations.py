@@ -82,11 +82,14 @@ def test_a_request_can_be_an_operation_of_ones_own(tmp_path):
     assert verdicts(tmp_path, steps).verdicts == {"OWN-1": "pass", "OWN-2": "fail"}
 
 
-SCRIPT = ['the model will call "lookup" with {"a": [1]}', "the model will break off"]
+CALLS = ['the model will call "lookup" with {"a": [1]}', "the model will call the declared tool"]
+SCRIPT = [*CALLS, "the model will break off"]
 TURN = '"A" takes the scripted turn'
 
+FAULT = ("--fault", "broken_stream_leaves_an_empty_stub")
 
-@pytest.mark.parametrize(("fault", "verdict"), [((), "pass"), (("--fault", "broken_stream_leaves_an_empty_stub"), "fail")])
+
+@pytest.mark.parametrize(("fault", "verdict"), [((), "pass"), (FAULT, "fail")])
 def test_a_script_works_in_gherkin_and_in_robot(tmp_path, fault, verdict):
     steps = ['a session "A" with 1 turn', *SCRIPT, TURN, '"A" takes a turn', HOLDS]
     (tmp_path / "cases").mkdir()

@@ -66,7 +66,7 @@ def test_a_misspelt_id_gets_the_file_the_key_and_the_nearest_id_even_on_an_ascii
         (ADAPTER + 'env.A = "${stor}"', "unknown placeholder '${stor}'. Did you mean 'store'?"),
         (ADAPTER + 'files."../../x" = ""', "files: ../../x is outside the scratch folders"),
         (ADAPTER + "description = “a”", "(at line 2, column 15)"),
-        ("", "give either [adapter], or one or both of [acp] and [commands]"),
+        ("", "give either [adapter], or [http], or one or both of [acp] and [commands]"),
     ],
 )
 def test_a_mistake_in_a_target_file_is_named_with_the_file(tmp_path, text, complaint):

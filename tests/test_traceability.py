@@ -55,7 +55,12 @@ def test_each_founding_regression_is_in_every_engine(spec, engine):
 def test_every_shipped_step_is_used_by_a_shipped_scenario(spec):
     scenarios = (item.body for item in spec.items if item.engine == "behave")
     used = {step.template for each in scenarios for step in vocabulary.steps_in(s.name for s in each.all_steps)}
-    shipped = {step.template for step in vocabulary.steps() if step.function.__module__.startswith("sessionspec.")}
+    homes = {step.template: step.function.__module__ for step in vocabulary.steps()}
+    # These are for users' cases, and test_own_operations.py says each of them.
+    for_users = ("sessionspec.actions.own_operations", "sessionspec.actions.scripting")
+    shipped = {
+        template for template, home in homes.items() if home.startswith("sessionspec.") and home not in for_users
+    }
     # Scenarios get this one from the rechecks.
     assert shipped - used == {"the next turn bears that out"}
 
