@@ -31,7 +31,7 @@ Feature: DELETE: deleted stays deleted
       When "A" is deleted
       Then "A" is gone
 
-  @DELETE-2 @must @needs.delete @needs.list|get|open
+  @DELETE-2 @must @needs.delete @needs.final_delete @needs.list|get|open
   Rule: No old handle brings a deleted session back
     Requires: After an acknowledged delete, the session MUST stay gone when an operation that was under way ends, when a
     handle from before takes a turn, and when a process that held it shuts down.
@@ -78,7 +78,7 @@ Feature: DELETE: deleted stays deleted
       When "A" is deleted under a running turn
       Then "A" is gone, unless that was refused
 
-  @DELETE-3 @must @needs.delete @needs.ids|keys @needs.history|model
+  @DELETE-3 @must @needs.delete @needs.final_delete @needs.ids|keys @needs.history|model
   Rule: A reused id or key starts empty and works, or is refused
     Requires: A session that is created with the id or the key of a deleted one MUST take turns, and hold only its own
     conversation.

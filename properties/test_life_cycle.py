@@ -173,6 +173,7 @@ class LifeCycle(SessionMachine):
     def delete(self, which: int, then_write: bool) -> None:
         name = self.one(which)
         del self.cause[name]
+        then_write &= self.can("final_delete")
         self.deleted[name] = "DELETE-2" if then_write else "DELETE-1"
         self.do("DELETE-1", f'"{name}" is deleted', f'"{name}" is gone')
         if then_write:

@@ -98,6 +98,8 @@ def answer(method, params):
         case "session/load" | "session/resume":
             if read(session)["cwd"] != params["cwd"]:
                 raise Error(-32602, "wrong folder")
+            if session in live and "no live load" in sys.argv[1]:
+                raise Error(-32603, "already open")
             live.add(session)
             for update in read(session)["updates"] if method == "session/load" else ():
                 tell(session, update)

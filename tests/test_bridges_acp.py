@@ -216,3 +216,23 @@ def test_an_export_whose_reply_names_no_file_fails(agent):
     rig = agent("export = { prompt = '/export', file = 'Saved to (\\S+)' }")
     with pytest.raises(Failed, match=r"does not match .*echo: /export"):
         rig.process().call("export", handle=session(rig), format="md")
+
+
+def test_an_agent_that_loads_no_open_session_is_read_by_a_second_one(agent):
+    offers = {**EVERYTHING, "_meta": {"no live load": True}}
+    rig = agent(offers=offers)
+    with pytest.raises(Failed, match=r"already open.*loads_live = false"):
+        history(rig, session(rig))
+    rig = agent("loads_live = false", offers)
+    made = rig.process().call("create")
+    turn(rig, made["handle"], "one")
+    again = rig.process().call("open", id=made["id"])["handle"]
+    assert history(rig, again)[0][:2] == ("user", "one")
+    turn(rig, made["handle"], "two")
+    assert [text for role, text, *_ in history(rig, again) if role == "user"] == ["one", "two"]
+
+
+@pytest.mark.parametrize(("more", "deletion"), [("", "unlisted"), ('[traits]\ndeletion = "final"', "final")])
+def test_the_protocols_own_delete_only_promises_to_unlist(agent, more, deletion):
+    (rig := agent(more)).process()
+    assert rig.greeted["traits"]["deletion"] == deletion

@@ -94,7 +94,7 @@ class Baseline(Table):
 
 def _silences(trait: str, was: Any, now: Any) -> bool:
     if not was:  # a new trait adds checks, but for those that are excuses
-        return bool(now) and (trait == "window" or now in ("dropped", "eager", "shown", "cooperative"))
+        return bool(now) and (trait == "window" or now in ("dropped", "eager", "shown", "cooperative", "unlisted"))
     if isinstance(was, list) and isinstance(now, list):
         return any(each not in now for each in was)
     if trait in ("settle", "resolution") and isinstance(was, int | float):  # a longer wait sees more

@@ -36,6 +36,7 @@ class AcpBridge(CommandBridge):
         self._options, self._settings = options, Acp.model_validate(options["acp"])
         self._agent: Agent | None = None
         self._replays = False
+        self._advice = ". If it loads no open session, set acp.loads_live = false"
         self._holders: collections.Counter[str] = collections.Counter()
         self._loading: dict[str, asyncio.Lock] = collections.defaultdict(asyncio.Lock)
 
@@ -46,16 +47,14 @@ class AcpBridge(CommandBridge):
 
     async def start(self) -> None:
         self._agent = await Agent.start(self._settings)
-        hello = await self._ask("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={})
-        if (spoken := hello.get("protocolVersion")) != PROTOCOL_VERSION:
-            raise ProgramError(f"the agent speaks ACP version {spoken}, and sessionspec version {PROTOCOL_VERSION}")
-        if self._settings.authenticate:
-            await self._ask("authenticate", methodId=self._settings.authenticate)
+        hello = await self._greet(self._agent)
         self.name = self._options["name"] or at(hello, "agentInfo.name") or "ACP agent"
         self.version = at(hello, "agentInfo.version") or self.version
         self._replays = bool(at(hello, "agentCapabilities.loadSession"))
         advertised = at(hello, "agentCapabilities.sessionCapabilities")
         self.capabilities |= {method for name, method in _GIVES.items() if at(advertised, name) is not None}
+        if at(advertised, "delete") is not None:  # ACP's own promises no more, but the target file may
+            self.traits = {"deletion": "unlisted", **self.traits}
         self.capabilities |= {"cancel", "open", "history"} if self._replays else {"cancel"}
         self.capabilities |= {
             name for name in ("compact", "reset", "export", "delete", "rename") if getattr(self._settings, name)
@@ -77,15 +76,25 @@ class AcpBridge(CommandBridge):
     async def open(self, id: str) -> Json:
         handle = Live(id, self._scopes.folder_of(id), session=id)
         async with self._loading[id]:
-            answer = await self._ask("session_load" if self._replays else "session_resume", **_address(handle))
+            if self._holders[id] and not self._settings.loads_live:
+                answer = {}
+            else:
+                answer = await self._ask("session_load" if self._replays else "session_resume", **_address(handle))
         self._holders[id] += 1
         return {"handle": handle, "id": self._follow(handle, answer)}
 
     async def history(self, handle: Live) -> Json:
+        if not self._settings.loads_live:
+            async with self._loading[""]:  # one reader at a time, since each ends what was started after it
+                return {"messages": await self._replay_elsewhere(handle)}
         # An update does not say which request it belongs to, so two replays of one session must not overlap.
         async with self._loading[handle.session]:
             with self.agent.listen(handle.session) as replay:
-                await self._ask("session_load", **_address(handle))
+                try:
+                    await self._ask("session_load", **_address(handle))
+                except ProgramError as error:
+                    raise ProgramError(f"{error}{self._advice}") from None
+        self._advice = ""
         return {"messages": updates.messages(replay)}
 
     async def turn(self, handle: Live, text: str, attachments: Sequence[Json] = ()) -> Json:
@@ -146,6 +155,26 @@ class AcpBridge(CommandBridge):
             await self._ask("session_close", sessionId=handle.session)
         self._holders[handle.session] -= 1
         return {"id": None}
+
+    async def _greet(self, agent: Agent) -> Json:
+        hello = await agent.request(
+            AGENT_METHODS["initialize"], {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
+        )
+        if (spoken := hello.get("protocolVersion")) != PROTOCOL_VERSION:
+            raise ProgramError(f"the agent speaks ACP version {spoken}, and sessionspec version {PROTOCOL_VERSION}")
+        if self._settings.authenticate:
+            await agent.request(AGENT_METHODS["authenticate"], {"methodId": self._settings.authenticate})
+        return hello
+
+    async def _replay_elsewhere(self, handle: Live) -> Sequence[Json]:
+        others, reader = invocation.descendants(), await Agent.start(self._settings)
+        try:
+            await self._greet(reader)
+            with reader.listen(handle.session) as replay:
+                await reader.request(AGENT_METHODS["session_load"], _address(handle))
+            return updates.messages(replay)
+        finally:
+            await reader.stop(spare=others)
 
     async def _ask(self, method: str, **params: object) -> Json:
         given = {name: value for name, value in params.items() if value is not None}

@@ -6,10 +6,11 @@ import contextlib
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from subprocess import PIPE
 from typing import Any, Self
 
+import psutil
 from acp import CLIENT_METHODS, RequestError
 from acp.connection import Connection
 from acp.core import DEFAULT_STDIO_BUFFER_LIMIT_BYTES
@@ -72,7 +73,7 @@ class Agent:
         finally:
             del listeners[name]
 
-    async def stop(self) -> None:
+    async def stop(self, spare: Collection[psutil.Process] = ()) -> None:
         """Ends its input, then asks it to end, then kills whatever is left of it."""
         family = invocation.descendants()
         self._stdin.close()
@@ -80,7 +81,7 @@ class Agent:
         if self._process.returncode is None:
             self._process.terminate()
             await self._exits()
-        end([*family, *invocation.descendants()])
+        end([each for each in (*family, *invocation.descendants()) if each not in spare])
         await self._connection.close()
 
     async def _exits(self) -> None:

@@ -114,6 +114,7 @@ class Acp(Table):
     delete: Request | None = None
     rename: Request | None = None
     announced_id: str | None = None
+    loads_live: bool = True
     not_found: Pattern | None = None
     refused: Pattern | None = None
 

@@ -7,7 +7,7 @@ from sessionspec.checks.conversation import READABLE, holds_conversation
 from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, answer, open_anyhow
 from sessionspec.driver.session import Session
-from sessionspec.driver.world import World
+from sessionspec.driver.world import SECOND_PROCESS, World
 from sessionspec.errors import Doubled, Leaked, Lost, Misreported, NotFound, Refused, Stray, Unsupported
 from sessionspec.ledger.comparison import View
 from sessionspec.ledger.operations import DONE, REFUSED
@@ -127,13 +127,15 @@ def unknown_as_declared(world: World) -> None:
 @claim('"{session}" is gone', "list|get|open")
 def gone(world: World, session: Session) -> None:
     """Under every id that it has had, and its key. Where any id opens, only its content must be."""
+    if not world.can("final_delete"):
+        _unlisted(world, session)
+        return
     explicit = world.traits.existence == "explicit"
     if not (explicit or world.can("list") or (world.can("open") and world.can("history"))):
         raise Unsupported("list|history")
     world.settle()
     if world.can("list") and (explicit or not session.touched_since_delete):
-        for row in views.rows_of(session, world.listing(session.scope)):
-            raise Leaked(f"{session.name} was deleted, but list shows it as {row['id']}", [], [row["id"]])
+        _require_no_row(world, session)
     for address in [*session.addresses, *({"id": id} for id in session.former_ids)]:
         ((name, value),) = address.items()
         # A key is a route, which a later turn or open may lead to a new session.
@@ -151,6 +153,20 @@ def gone(world: World, session: Session) -> None:
             views.require(world.ledger, session.record, view)
             if explicit and name == "id":
                 raise Leaked(f"{session.name} was deleted, but open finds it by the id {value}")
+
+
+def _unlisted(world: World, session: Session) -> None:
+    """What a process does about a session that it has open is its own affair."""
+    is_open = any(handle.process is world.instance.process(world.client) for handle in session.handles.values())
+    world.need("list", *["shared"] * is_open)
+    world.settle()
+    with world.acting_as(SECOND_PROCESS if is_open else world.client):
+        _require_no_row(world, session)
+
+
+def _require_no_row(world: World, session: Session) -> None:
+    for row in views.rows_of(session, world.listing(session.scope)):
+        raise Leaked(f"{session.name} was deleted, but list shows it as {row['id']}", [], [row["id"]])
 
 
 @claim('"{session}" is gone, unless that was refused', "list|get|open")

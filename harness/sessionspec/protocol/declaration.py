@@ -42,11 +42,13 @@ class Traits:
     guarded_tool: Json | None = None
     rewound: str | None = None
     threshold: int | None = None
+    deletion: str | None = None
 
 
 TRAITS = tuple(trait.name for trait in fields(Traits))
-# What a need may name: a capability, a circumstance, a trait that is set, or automatic compaction.
-NEEDS = (*CAPABILITIES, *CIRCUMSTANCES, *TRAITS, "autocompact")
+# What a need may name: a capability, a circumstance, a trait that is set, automatic compaction, or a delete that does
+# more than take a session off the list.
+NEEDS = (*CAPABILITIES, *CIRCUMSTANCES, *TRAITS, "autocompact", "final_delete")
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ class Declaration:
     def _offered(self) -> frozenset[str]:
         offered = self.capabilities | self.circumstances | {name for name in TRAITS if getattr(self.traits, name)}
         can_be_provoked = offered >= {"model", "compaction"} and not set(TRIGGERS).isdisjoint(self.traits.triggers)
-        return offered | {"autocompact"} if can_be_provoked else offered
+        is_final = "delete" in offered and self.traits.deletion != "unlisted"
+        return offered | {need for need, met in (("autocompact", can_be_provoked), ("final_delete", is_final)) if met}
 
     def offers(self, need: str) -> bool:
         """Whether a need is met. `a|b` is met by either."""
@@ -86,4 +89,6 @@ class Declaration:
     def lacks(self, needs: Iterable[str]) -> list[str]:
         """Without those that meeting another would meet too."""
         unmet = {need: set(need.split("|")) for need in needs if not self.offers(need)}
+        if "delete" in unmet:
+            unmet.pop("final_delete", None)
         return sorted(need for need, ways in unmet.items() if not any(other < ways for other in unmet.values()))

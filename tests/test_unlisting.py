@@ -1,0 +1,37 @@
+"""A delete that only takes a session off the list is judged by that promise, if it is declared."""
+
+import pytest
+
+from running import sessionspec
+
+UNLISTS = """
+    traits = {{**traits, "deletion": "{deletion}"}}
+    live = set()
+
+    def create(self):
+        self.live.add(id := self.store.create())
+        return {{"handle": id, "id": id}}
+
+    def delete(self, id):
+        with self.store._transaction() as database:
+            database.execute("UPDATE sessions SET updated = {updated} WHERE id = ?", (id,))
+
+    def list(self):
+        return {{"sessions": [each for each in self.store.sessions() if each["updated"] or each["id"] in self.live]}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("deletion", "updated", "verdicts"),
+    [
+        ("unlisted", 0, ["pass", "unsupported"]),
+        ("unlisted", 1, ["fail", "unsupported"]),
+        ("final", 0, ["fail", "fail"]),
+    ],
+)
+def test_it_must_leave_the_list_of_every_other_process(tmp_path, deletion, updated, verdicts):
+    sessionspec(tmp_path, "init", "python")
+    with (tmp_path / "conformance/adapter.py").open("a") as adapter:
+        adapter.write(UNLISTS.format(deletion=deletion, updated=updated))
+    ran = sessionspec(tmp_path, "run", "--only", "DELETE", "--engine", "behave")
+    assert [ran.verdicts[id] for id in ("DELETE-1", "DELETE-2")] == verdicts
