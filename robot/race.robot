@@ -1,0 +1,15 @@
+*** Settings ***
+Documentation       A process that shuts down saves the session as it last saw it.
+Library             sessionspec.Keywords
+
+
+*** Test Cases ***
+Two windows on one session are closed one after the other
+    [Tags]    RACE-1    since.1.1
+    A session "shared" with 1 turn
+    "shared" takes a turn in a second process
+    "shared" takes a turn
+    The second process shuts down
+    The implementation restarts
+    "shared" holds its conversation
+    The next turn bears that out
