@@ -16,7 +16,7 @@ class Resources:
     def __init__(self, scratch: Path, clock: BusyClock | None = None) -> None:
         self.scratch = scratch
         self.clock = clock or BusyClock()
-        self.server = ModelServer()
+        self.server = ModelServer(self.clock.aside)
         self.launcher = Launcher()
 
     def new_folder(self) -> Path:

@@ -9,6 +9,7 @@ import socket
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 from types import ModuleType
 
 from aiohttp import web
@@ -39,13 +40,15 @@ _QUIET.disabled = True
 
 
 class ModelServer:
-    def __init__(self) -> None:
+    def __init__(self, aside: Callable[[], AbstractContextManager[object]] = nullcontext) -> None:
+        """Each request is served within `aside`."""
+        self._aside = aside
         self._scripts: dict[str, Script] = {}
         self._numbers = itertools.count(1)
         self._socket = socket.create_server(("127.0.0.1", 0))
         self._loop = asyncio.new_event_loop()
         # No idle connection is ever closed: a client that meets one would take that for a failure of the model.
-        protocol = web.Server(self._handle, loop=self._loop, access_log=None, logger=_QUIET, keepalive_timeout=86_400)
+        protocol = web.Server(self._serve, loop=self._loop, access_log=None, logger=_QUIET, keepalive_timeout=86_400)
         self._server = self._loop.run_until_complete(self._loop.create_server(protocol, sock=self._socket))
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
@@ -61,6 +64,10 @@ class ModelServer:
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._server.close)
+
+    async def _serve(self, http: web.BaseRequest) -> web.StreamResponse:
+        with self._aside():
+            return await self._handle(http)
 
     async def _handle(self, http: web.BaseRequest) -> web.StreamResponse:
         url = _URL.fullmatch(http.path)

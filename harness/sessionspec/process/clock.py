@@ -1,7 +1,9 @@
 """Measures the wall time during which the harness waits for a target."""
 
+import contextlib
 import multiprocessing
 import time
+from collections.abc import Iterator
 
 
 class BusyClock:
@@ -29,6 +31,15 @@ class BusyClock:
             self._outstanding.value -= 1
             if not self._outstanding.value:
                 self._total.value += time.monotonic() - self._since.value
+
+    @contextlib.contextmanager
+    def aside(self) -> Iterator[None]:
+        """For a call that waits for the harness's own model server, or at one of its gates."""
+        self.leave()
+        try:
+            yield
+        finally:
+            self.enter()
 
     __enter__ = enter
 
