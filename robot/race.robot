@@ -7,8 +7,7 @@ Library             sessionspec.Keywords
 Two windows on one session are closed one after the other
     [Tags]    RACE-1    since.1.1
     A session "shared" with 1 turn
-    "shared" takes a turn in a second process
-    "shared" takes a turn
+    Two turns of "shared" overlap in two processes
     The second process shuts down
     The implementation restarts
     "shared" holds its conversation

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from sessionspec.baseline.file import Known, read_baseline
 from sessionspec.errors import SetupError
-from sessionspec.reports import markdown, wording
+from sessionspec.reports import compare, markdown, wording
 from sessionspec.reports.markdown import block, code, text
 from sessionspec.reports.model import Judged, Report, first_of, read_report
 from sessionspec.target.resolve import resolve, shipped_names
@@ -24,11 +24,23 @@ INTRODUCTION = """\
 What sessionspec finds in the shipped targets, at the releases named here. A requirement is `unsupported` where the
 implementation has no such operation, so the counts show how much of the spec applies, and are no ranking.
 
-This page is generated from reports, by `python scripts/implementations.py REPORT...`."""
+Each cause is listed once, with the other requirements that it fails. A linked script shows a defect with no sessionspec
+in it (`nox -s defects`). The reasons are model-labelled. This page is generated from reports,
+by `python scripts/implementations.py REPORT...`."""
 
 LEGEND = """\
 A cell counts the requirements that pass, out of those that were judged. A dash means that none was.
 A known race never counts as a pass, even in a run where it did not show."""
+
+DEFECTS = Path(__file__).parent.parent / "defects"
+# By how a baseline's reason starts.
+KINDS = {
+    "Defect:": "Breaks its own promise",
+    "Documented limit:": "Documents as a limit",
+    "Design:": "Differs from this spec by design",
+    "": "Other findings",
+}
+FOLLOWS = re.compile(r"Follows from ([A-Z]+-\d+)")
 
 
 def render(reports: Sequence[Report]) -> str:
@@ -37,7 +49,10 @@ def render(reports: Sequence[Report]) -> str:
         raise SetupError(f"{_name(report)} needs a run that agrees with its baseline: {report.conclusion[1]}")
     areas = list(dict.fromkeys(area for report in reports for area in report.by_area))
     rows = ([_name(report), *(_cell(report.by_area.get(area, [])) for area in areas)] for report in reports)
-    overview = ["# Implementations", INTRODUCTION, "## By area", LEGEND, markdown.table(["Target", *areas], rows)]
+    profiles = compare.profiles({_name(report): report for report in reports})
+    by_profile = ["## By profile", profiles.legend, markdown.table(["Target", *profiles.header[1:]], profiles.rows)]
+    by_area = ["## By area", LEGEND, markdown.table(["Target", *areas], rows)]
+    overview = ["# Implementations", INTRODUCTION, *(by_profile if profiles.rows else ()), *by_area]
     return markdown.document([*overview, *(part for report in reports for part in _section(report))])
 
 
@@ -100,15 +115,42 @@ def _section(report: Report) -> Iterator[str]:
         f"Requirements: {wording.in_words(report.requirements)}. Checks: {wording.in_words(checks)}."
     )
     found = report.having("fail", "known", "not_exercised")
-    yield "\n".join(map(_finding, found)) or "No finding."
+    kinds: dict[str, list[str]] = {start: [] for start in KINDS}
+    for lead, *followers in _by_cause(found):
+        start = next(start for start in KINDS if _sentence(lead).startswith(start))
+        kinds[start].append(_finding(report, lead, start, followers))
+    yield from (f"{KINDS[start]}:\n\n" + "\n".join(findings) for start, findings in kinds.items() if findings)
+    yield "" if found else "No finding."
 
 
-def _finding(requirement: Judged) -> str:
+def _by_cause(found: Sequence[Judged]) -> list[list[Judged]]:
+    """Two requirements have one cause if a reason says so, or if their reasons are the same."""
+    sentences = {each.id: _sentence(each) for each in found}
+    causes: dict[str, list[Judged]] = {}
+    for each in sorted(found, key=lambda each: bool(FOLLOWS.match(sentences[each.id]))):
+        named = FOLLOWS.match(sentence := sentences[each.id])
+        causes.setdefault(sentences.get(named[1], sentence) if named else sentence, []).append(each)
+    return list(causes.values())
+
+
+def _sentence(requirement: Judged) -> str:
     said = next((check.message for check in requirement.checks if check.verdict == requirement.verdict), "")
     # The baseline's reason does not explain a failure that the baseline does not cover.
-    sentence = requirement.known if requirement.known and requirement.verdict != "fail" else said
-    link = f"[{text(requirement.id)}](spec.md#{quote(requirement.id.lower())})"
-    return f"- {link} ({requirement.level}). {_with_code(sentence)}\\\n  {code(requirement.rerun)}"
+    return requirement.known if requirement.known and requirement.verdict != "fail" else said
+
+
+def _finding(report: Report, lead: Judged, start: str, followers: Sequence[Judged]) -> str:
+    sentence = _sentence(lead).removeprefix(start).strip()
+    parts = [f"{_link(lead)} ({lead.level}): {_with_code(sentence)}"]
+    parts += [f"Also {', '.join(map(_link, followers))}."] if followers else []
+    folder = DEFECTS / _name(report).partition("@")[0]
+    if scripts := [path for each in (lead, *followers) for path in folder.glob(f"{each.id}.*")]:
+        parts.append(f"[Script](../defects/{folder.name}/{scripts[0].name}).")
+    return f"- {' '.join(parts)}\\\n  {code(lead.rerun)}"
+
+
+def _link(requirement: Judged) -> str:
+    return f"[{text(requirement.id)}](spec.md#{quote(requirement.id.lower())})"
 
 
 def _with_code(sentence: str) -> str:

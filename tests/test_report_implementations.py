@@ -23,13 +23,13 @@ def test_the_page_has_areas_versions_commands_and_findings(tmp_path):
     assert (
         "sessionspec run store@1.1 --seed 7\n" in clean and "Version 1.1 of store" in clean and "No finding." in clean
     )
-    assert "- [LIST-1](spec.md#list-1) (MUST). Defect: it forgets.\\\n  `sessionspec run --only LIST-1`" in flawed
-    assert "(SHOULD). what was seen" in flawed and "(MUST). Not exercised: it never compacts." in flawed
+    assert "promise:\n\n- [LIST-1](spec.md#list-1) (MUST): it forgets.\\\n  `sessionspec run --only LIST-1`" in flawed
+    assert "(SHOULD): what was seen" in flawed and "(MUST): Not exercised: it never compacts." in flawed
 
 
 def test_a_reason_keeps_its_code_and_is_otherwise_text():
     known = judged("LIST-1", "known", known="Defect: `get_all` drops <b> and\n`a` `b`, not `c.")
-    assert r"Defect: `get_all` drops \<b\> and `a` `b`, not \`c." in render([report(PASSING, known)])
+    assert r": `get_all` drops \<b\> and `a` `b`, not \`c." in render([report(PASSING, known)])
 
 
 def test_the_command_says_what_narrowed_the_run():
@@ -52,7 +52,7 @@ def shipped_baseline(tmp_path, monkeypatch):
 
 def test_reasons_come_from_the_shipped_baseline(shipped_baseline):
     shipped_baseline.write_text('[known.LIST-1]\nreason = "Defect: new."\nchecks = ["Scenario 1"]')
-    assert "Defect: new.\\\n  `sessionspec run --only LIST-1 --no-baseline`" in render([RED["failed"]])
+    assert ": new.\\\n  `sessionspec run --only LIST-1 --no-baseline`" in render([RED["failed"]])
     with pytest.raises(SetupError, match="failed: LIST-1"):
         render([report(PASSING, judged("LIST-1", "fail", "fail"))])
 
@@ -61,10 +61,23 @@ def test_reasons_come_from_the_shipped_baseline(shipped_baseline):
 def test_a_known_race_is_a_finding_whether_or_not_it_showed(shipped_baseline, verdict, remark):
     shipped_baseline.write_text('known.LIST-1 = {reason="Defect: a race.", checks=["Scenario 1"], intermittent=true}')
     page = render([report(PASSING, judged("LIST-1", verdict))])
-    assert "| store@1.2 | 1/1 | 0/1 |" in page and f"Defect: a race.{remark}\\\n" in page
+    assert "| store@1.2 | 1/1 | 0/1 |" in page and f": a race.{remark}\\\n" in page
 
 
 @pytest.mark.parametrize("made", [*RED.values(), report(PASSING, shard=(1, 2))])
 def test_only_a_finished_run_that_agrees_with_its_baseline_is_published(made):
     with pytest.raises(SetupError, match=r"store@1\.2 needs a run that"):
         render([made])
+
+
+def test_a_cause_is_listed_once_under_its_kind():
+    reasons = {
+        "CREATE-2": "Follows from LIST-1.",
+        "LIST-1": "Design: a.",
+        "LIST-2": "Design: a.",
+        "LIST-3": "Defect: b.",
+    }
+    page = render([report(PASSING, *(judged(id, "known", known=reason) for id, reason in reasons.items()))])
+    defects, designs = page.split("Differs from this spec by design:")
+    assert (defects.count("\n- "), designs.count("\n- "), "- [LIST-3]" in defects) == (1, 1, True)
+    assert "a. Also [LIST-2](spec.md#list-2), [CREATE-2](spec.md#create-2)." in designs
