@@ -84,3 +84,9 @@ def test_roles_are_translated(call):
     reading = {"each": {"role": "type", "text": "parts.*.text"}, "roles": {"human": "user"}}
     messages = call("history", reading, (200, stored))["messages"]
     assert [(each["role"], each["text"]) for each in messages] == [("user", "ab"), ("x", "")]
+
+
+@pytest.mark.parametrize(("stored", "key"), [('{"posts": []}', "pick.messages"), ('[{"role": "user"}]', "each.text")])
+def test_a_field_that_is_not_found_names_the_key_to_set(call, stored, key):
+    with pytest.raises(ProgramError, match=f"history.{key} must be"):
+        call("history", {}, (200, stored))

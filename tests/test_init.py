@@ -95,3 +95,8 @@ def test_a_workflow_can_be_added_to_a_target_that_is_there(project, forge, name)
 def test_a_wrong_call_says_how_to_make_it(project, words, said):
     ran = sessionspec(project, "init", *words)
     assert (ran.status, said in ran.stderr, files_in(project)) == (2, True, {})
+
+
+def test_a_server_is_given_its_port_and_its_folder_once(project):
+    sessionspec(project, "init", "http", "--", "serve", "-p", "${port}", "${other}")
+    assert target_in(project)["service"]["command"] == ["serve", "-p", "${port}", "$${other}", "--store=${store}"]

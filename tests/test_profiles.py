@@ -3,7 +3,7 @@
 import pytest
 
 from made_reports import PASSING, judged, report
-from running import sessionspec
+from running import ROOT, sessionspec
 from sessionspec.reports import compare
 from sessionspec.reports.model import Profile
 
@@ -47,3 +47,9 @@ def test_the_claim_is_in_every_form_of_the_report(tmp_path):
 def test_a_profile_is_judged_whole_or_not_at_all(tmp_path, words, said):
     ran = sessionspec(tmp_path, "run", "reference", "--profile", *words)
     assert (ran.status, said in ran.stderr, ran.report) == (2, True, None)
+
+
+def test_the_store_that_was_written_from_the_spec_still_works(tmp_path):
+    some = ("--only", "CREATE-1,DELETE-1,CRASH-1", "--engine", "behave")
+    ran = sessionspec(tmp_path, "run", ROOT / "examples/perl/sessionspec.toml", *some)
+    assert (ran.status, set(ran.verdicts.values())) == (0, {"pass"})

@@ -44,7 +44,9 @@ class HttpBridge(MappedBridge):
         method, path = endpoint.request.split()
         texts = {name: text for name, text in as_texts(values).items() if text}
         for name in sorted(placeholders_in(path) - texts.keys()):
-            raise Refused(f"{endpoint.request} needs a ${{{name}}}, and the call has none")
+            raise Refused(
+                f"{endpoint.request} needs a ${{{name}}}, and the call has none. Does `pick` of create find it?"
+            )
         path = fill(path, {name: quote(text, safe="", errors="surrogatepass") for name, text in texts.items()})
         query = urlencode(filled(endpoint.query, texts), errors="surrogatepass")
         headers = {name: text.encode() for name, text in filled(self._api.headers, texts).items()}

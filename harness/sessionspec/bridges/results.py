@@ -12,6 +12,7 @@ Json = dict[str, Any]
 WHOLE = "."
 # As seconds this is the year 5138, and as milliseconds 1973.
 _MILLISECONDS_FROM = 1e11
+_IN_EVERY_ITEM = {"history": ("role", "text"), "list": ("id",)}
 _NULLABLE = ("id", "backend")
 _NAMES = ("id", "cursor", "parent", "delivery")
 
@@ -55,8 +56,13 @@ def result_of(name: str, reading: Reading, output: str) -> Json:
         result = _pick(document, fields, {fields[0]: WHOLE, **reading.pick})
     else:
         result = _pick(document, fields, reading.pick)
-    if operation.item and isinstance(result.get(fields[0]), list):
+    if operation.item and not isinstance(result.get(fields[0]), list):
+        raise ProgramError(f"{name}.pick.{fields[0]} must be the path of a list in the output: {output[:200]!r}")
+    if operation.item:
         result[fields[0]] = [_pick(item, operation.item.split(), reading.each) for item in result[fields[0]]]
+        for field in (field for field in _IN_EVERY_ITEM.get(name, ()) if result[fields[0]]):
+            if all(item.get(field) is None for item in result[fields[0]]):
+                raise ProgramError(f"{name}.each.{field} must be a path in each item of the output: {output[:200]!r}")
         for item in (item for item in result[fields[0]] if isinstance(item.get("role"), str)):
             item["role"] = reading.roles.get(item["role"], item["role"])
     return result

@@ -173,8 +173,8 @@ def _outlives(world: World, end: Callable[[], None]) -> bool:
 # These spoil the store, so they come last.
 
 
-@examines("kill", "durable", after=f"{ADDRESSED} durable")
-def _kill(world: World) -> None:
+@examines("store folder", "durable", after=f"{ADDRESSED} durable")
+def _store_folder(world: World) -> None:
     world.replace_store()
     world.call("ping")
     world.instance.stop()

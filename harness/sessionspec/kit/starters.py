@@ -1,6 +1,7 @@
 """The files that `sessionspec init` writes."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -57,7 +58,10 @@ def starter(kind: str, command: Sequence[str]) -> Files:
         return {DEFAULT_FILE: target.replace("COMMAND", _EXAMPLE_COMMAND), **files}
     if not command:
         raise SetupError(f"give your program's command after `--`, as in: sessionspec init {kind} -- my-agent")
-    words = [_literal(command[0]), *map(_from_any_folder, command[1:]), *_ARGUMENTS[kind]]
+    words = [_literal(command[0]), *map(_from_any_folder, command[1:])]
+    if kind == "http":  # a server is told its port and its folder, under whatever names it has for them
+        words = [re.sub(r"\$(\$\{(port|store|model)\})", r"\1", word) for word in words]
+    words += [each for each in _ARGUMENTS[kind] if kind != "http" or each.partition("=")[2] not in " ".join(words)]
     return {DEFAULT_FILE: target.replace("COMMAND", tomlkit.item(words).as_string())}
 
 

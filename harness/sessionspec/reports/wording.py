@@ -17,7 +17,7 @@ def one_line(text: str) -> str:
 
 
 def subject(report: Report) -> str:
-    return one_line(f"{report.target.name} {report.target.version}")
+    return one_line(f"{report.target.name} {report.target.version}".removesuffix(" unknown"))
 
 
 def state(report: Report) -> str:
