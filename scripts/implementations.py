@@ -53,7 +53,15 @@ def render(reports: Sequence[Report]) -> str:
     by_profile = ["## By profile", profiles.legend, markdown.table(["Target", *profiles.header[1:]], profiles.rows)]
     by_area = ["## By area", LEGEND, markdown.table(["Target", *areas], rows)]
     overview = ["# Implementations", INTRODUCTION, *(by_profile if profiles.rows else ()), *by_area]
-    return markdown.document([*overview, *(part for report in reports for part in _section(report))])
+    return markdown.document([*overview, *(part for report in reports for part in _section(report)), *_others(reports)])
+
+
+def _others(reports: Sequence[Report]) -> Iterator[str]:
+    covered = {_name(report).partition("@")[0] for report in reports}
+    if names := [name for name in shipped_names() if name not in covered and resolve(name).file.install]:
+        yield "## Without a whole run here"
+        yield "Their baselines say what is known of them, and may not cover every check of today's spec."
+        yield "\n".join(f"- [{text(name)}](../targets/{name}/baseline.toml)" for name in names)
 
 
 def _latest(reports: Sequence[Report]) -> list[Report]:
