@@ -30,7 +30,7 @@ const waiting = [];
 createInterface(server.stdout).on("line", (line) => {
   const { id, method, result, error } = JSON.parse(line);
   if (method) server.emit(`codex ${method}`);
-  else waiting[id ?? 2]?.(result ?? { error }); // a parse error may have no id
+  else waiting[id ?? waiting.length - 1]?.(result ?? { error }); // a parse error may have no id
 });
 const send = (message) => server.stdin.write(`${JSON.stringify(message)}\n`);
 const call = (method, params) => new Promise((done) => send({ id: waiting.push(done) - 1, method, params }));
