@@ -14,7 +14,7 @@ OLD_RELEASES = {
     "agno": "2.5.9",
     "google-adk": "1.21.0",
     "openai-agents": "0.8.1",
-    "strands": "1.60.0",
+    "strands": "1.63.0",
 }
 
 

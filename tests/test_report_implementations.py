@@ -78,6 +78,6 @@ def test_a_cause_is_listed_once_under_its_kind():
         "LIST-3": "Defect: b.",
     }
     page = render([report(PASSING, *(judged(id, "known", known=reason) for id, reason in reasons.items()))])
-    defects, designs = page.split("Differs from this spec by design:")
+    defects, designs = page.partition("## Without")[0].split("Differs from this spec by design:")
     assert (defects.count("\n- "), designs.count("\n- "), "- [LIST-3]" in defects) == (1, 1, True)
     assert "a. Also [LIST-2](spec.md#list-2), [CREATE-2](spec.md#create-2)." in designs

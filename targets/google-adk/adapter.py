@@ -11,12 +11,16 @@ from typing import Any
 import app_under_test
 from google.adk import Runner, __version__
 from google.adk.errors.already_exists_error import AlreadyExistsError
-from google.adk.errors.session_not_found_error import SessionNotFoundError
 from google.adk.events import Event, EventActions
 from google.adk.sessions import DatabaseSessionService, InMemorySessionService, Session
 from google.genai.types import Content, FunctionResponse, Part
 
 from sessionspec_adapter import NotFound, Refused
+
+try:
+    from google.adk.errors.session_not_found_error import SessionNotFoundError
+except ImportError:  # older releases have no such error
+    SessionNotFoundError = NotFound
 
 Json = dict[str, Any]
 APP, USER = "app", "user"

@@ -42,7 +42,7 @@ class Survey:
 def probe(resources: Resources, target: Target) -> Survey:
     survey = _probe(resources, target)
     try:
-        earlier = _probe(resources, target.earlier) if target.earlier else None
+        earlier = _probe(resources, target.earlier, must_work=True) if target.earlier else None
     except AdapterError as error:
         raise AdapterError(f"the earlier release: {error}") from None
     given = {WATCHED_WRITES: not why_unwatchable(), EARLIER_RELEASE: earlier}
@@ -50,7 +50,7 @@ def probe(resources: Resources, target: Target) -> Survey:
     return replace(survey, declaration=declaration, earlier=earlier)
 
 
-def _probe(resources: Resources, target: Target) -> Survey:
+def _probe(resources: Resources, target: Target, *, must_work: bool = False) -> Survey:
     """Starts the adapter, takes two turns, lists, and stops it. If that cannot be done, no check can."""
     with contextlib.closing(Instance(resources, target)) as instance:
         try:
@@ -69,8 +69,9 @@ def _probe(resources: Resources, target: Target) -> Survey:
                 list_all(process.begin, instance.deadlines.call)
         except Stalled as error:
             raise AdapterError(f"the adapter never answers, even on a fresh store: {error}") from None
-        except CallFailed:
-            pass  # the checks will say so
+        except CallFailed as error:
+            if must_work:  # otherwise the checks will say so
+                raise AdapterError(f"it does not work even on a fresh store: {error}") from None
         if left := instance.stop():
             raise AdapterError(f"the adapter exited and left processes running: {', '.join(left)}")
         with_tools = any(request.with_tools for request in instance.script.requests)

@@ -56,6 +56,8 @@ class Notes:
     writes: tuple[int, int] | None = None
     """How many writes have been tried, and how many there are."""
     is_rehearsed: bool = False
+    switches: int = 0
+    """How often the release has been switched. After the first time, only the earlier one has been at work."""
 
 
 class World:
@@ -195,6 +197,7 @@ class World:
             assert target.earlier and survey.earlier
             target, survey = target.earlier, survey.earlier
         self.instance.switch(target, survey.turns_carry_tools)
+        self.notes.switches += 1
         self.declared = replace(survey.declaration, circumstances=self.declared.circumstances)
         self.traits, self.waits = self.declared.traits, Waits(self.instance, survey)
 

@@ -56,6 +56,8 @@ def outcome_of(world: World, error: BaseException) -> Outcome:
             return lacking(list(error.args))
         case NotExercised():
             return Outcome(verdict="not_exercised", message=message)
+        case Violation() if world.notes.switches == 1:
+            return Outcome(verdict="not_exercised", message=f"the earlier release fails even by itself: {message}")
         case AssertionError():
             world.instance.has_failed, world.instance.is_upset = True, isinstance(error, CallFailed | Stalled | Stray)
             kind, message = getattr(error, "kind", Violation.kind), message or "an assertion failed"
