@@ -1,0 +1,139 @@
+"""Microsoft Agent Framework: each run gets its session from a `FileSessionStore`, and puts it back."""
+
+import json
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.request import urlopen
+from uuid import uuid4
+
+import agent_framework as af  # type: ignore[import-not-found, unused-ignore]
+import openai.resources.responses.responses  # else the first turn of every process imports it
+from agent_framework.openai import OpenAIChatClient  # type: ignore[import-not-found, unused-ignore]
+
+from sessionspec_adapter import NotFound, Refused
+
+Json = dict[str, Any]
+MOST_MESSAGES, KEPT_MESSAGES = 60, 2
+
+
+def fetch(url: str) -> str:
+    """Fetches a URL."""
+    return str(urlopen(url).read())
+
+
+def message(said: Any) -> Json:
+    role = "tool" if any(content.type.startswith("function_") for content in said.contents) else said.role
+    is_summary = af.SUMMARY_OF_MESSAGE_IDS_KEY in said.additional_properties.get(af.GROUP_ANNOTATION_KEY, {})
+    return {"role": role, "text": said.text, "internal": is_summary}
+
+
+class Adapter:
+    """A handle is the session's id. The history is in its state, where a `CompactionProvider` summarizes it."""
+
+    name, version = "agent-framework", version("agent-framework-core")
+    capabilities = ["open", "history", "get", "compact", "export", "import", "delete", "files", "scribble"]
+    capabilities += ["durable", "shared", "ids", "model", "tools", "attachments", "approve", "set_state", "get_state"]
+    traits = {
+        **{"listed": "first_turn", "existence": "implicit", "formats": ["json"], "text_formats": ["json"]},
+        **{"compaction": "in_place", "history": "context", "triggers": ["messages"], "threshold": MOST_MESSAGES},
+        "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
+        "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
+    }
+
+    def __init__(self, store: Path, model: str) -> None:
+        self.store, self.client = store, openai.AsyncOpenAI(base_url=model, api_key="dummy")
+        self.sessions, self.provider = af.FileSessionStore(store), af.InMemoryHistoryProvider(skip_excluded=True)
+        compaction = af.CompactionProvider(after_strategy=self.summarizer(MOST_MESSAGES - KEPT_MESSAGES))
+        self.agent = af.Agent(
+            client=OpenAIChatClient(model="scripted", async_client=self.client),
+            tools=[af.tool(fetch), af.tool(fetch, name="guarded_fetch", approval_mode="always_require")],
+            context_providers=[self.provider, compaction],
+            default_options={"store": False},  # else the provider keeps the history
+        )
+
+    def summarizer(self, threshold: int) -> Any:
+        client = OpenAIChatClient(model="summary", async_client=self.client)
+        return af.SummarizationStrategy(
+            client=client, target_count=KEPT_MESSAGES, threshold=threshold, max_summary_input_tokens=None
+        )
+
+    async def load(self, id: str) -> Any:
+        return await self.sessions.get(id) or self.agent.create_session(session_id=id)
+
+    async def messages(self, id: str) -> Any:
+        session = await self.load(id)
+        return await self.provider.get_messages(id, state=session.state.get(self.provider.source_id))
+
+    def question(self, id: str) -> Path:
+        """The application must keep a request for approval until the user answers."""
+        return self.store / f"{id}.approval"
+
+    async def run(self, id: str, contents: list[Any]) -> Json:
+        session = await self.load(id)
+        stream = self.agent.run(af.Message("user", contents), session=session, stream=True)
+        response = await stream.get_final_response()
+        await self.sessions.set(id, session)
+        if response.user_input_requests:
+            self.question(id).write_text(json.dumps(response.user_input_requests[0].to_dict()))
+            return {"waiting": True}
+        return {"reply": response.text}
+
+    async def turn(self, handle: str, text: str, attachments: Sequence[Json] = ()) -> Json:
+        images = [af.Content.from_uri(f"data:{it['type']};base64,{it['data']}") for it in attachments]
+        return await self.run(handle, [text, *images])
+
+    async def approve(self, handle: str, granted: bool) -> Json:
+        request = af.Content.from_dict(json.loads(self.question(handle).read_text()))
+        return await self.run(handle, [request.to_function_approval_response(granted)])
+
+    async def set_state(self, handle: str, values: Json) -> None:
+        session = await self.load(handle)
+        session.state.setdefault("values", {}).update(values)
+        await self.sessions.set(handle, session)
+
+    async def get_state(self, handle: str) -> Json:
+        return {"values": (await self.load(handle)).state.get("values", {})}
+
+    async def delete(self, id: str) -> None:
+        await self.sessions.delete(id)
+
+    def files(self, id: str) -> Json:
+        return {"paths": [str(path) for path in self.store.glob(f"{id}.json")]}
+
+    def create(self, id: str | None = None) -> Json:
+        id = self.agent.create_session(session_id=id).session_id
+        try:
+            self.sessions.validate_session_id(id)
+        except ValueError as error:
+            raise Refused(error) from error
+        return {"handle": id, "id": id}
+
+    async def open(self, id: str) -> Json:
+        return {"handle": id, "id": (await self.load(id)).session_id}
+
+    async def get(self, id: str) -> Json:
+        if session := await self.sessions.get(id):
+            return {"id": session.session_id}
+        raise NotFound(id)
+
+    async def history(self, handle: str) -> Json:
+        return {"messages": [message(said) for said in await self.messages(handle)]}
+
+    async def compact(self, handle: str) -> None:
+        session = await self.load(handle)
+        messages = session.state.get(self.provider.source_id, {}).get("messages", [])
+        await af.apply_compaction(messages, strategy=self.summarizer(0))
+        await self.sessions.set(handle, session)
+
+    async def export(self, format: str, handle: str = "", id: str = "") -> Json:
+        return {"data": json.dumps((await self.load(handle or id)).to_dict())}
+
+    async def import_(self, data: str) -> Json:
+        session = af.AgentSession.from_dict({**json.loads(data), "session_id": str(uuid4())})
+        await self.sessions.set(session.session_id, session)
+        return {"id": session.session_id}
+
+    async def scribble(self, handle: str) -> object:
+        return await self.messages(handle)
