@@ -12,9 +12,9 @@ OUT = ROOT / "sessionspec-out/upgrades"
 REFERENCE_COMMITS = {"1.0.0": "af17c0a"}
 OLD_RELEASES = {
     "agno": "2.5.9",
-    "google-adk": "1.21.0",
+    "google-adk": "2.7.0",
     "openai-agents": "0.8.1",
-    "strands": "1.63.0",
+    "strands": "1.69.0",
 }
 
 
