@@ -8,9 +8,9 @@ from typing import Any
 from urllib.request import urlopen
 from uuid import uuid4
 
-import agent_framework as af  # type: ignore[import-not-found, unused-ignore]
+import agent_framework as af
 import openai.resources.responses.responses  # else the first turn of every process imports it
-from agent_framework.openai import OpenAIChatClient  # type: ignore[import-not-found, unused-ignore]
+from agent_framework.openai import OpenAIChatClient
 
 from sessionspec_adapter import NotFound, Refused
 

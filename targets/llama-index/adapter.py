@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
-from llama_index.core import get_tokenizer  # type: ignore[import-not-found, unused-ignore]
-from llama_index.core.agent.workflow import FunctionAgent  # type: ignore[import-not-found, unused-ignore]
-from llama_index.core.llms import ChatMessage, ImageBlock, TextBlock  # type: ignore[import-not-found, unused-ignore]
-from llama_index.core.memory import Memory  # type: ignore[import-not-found, unused-ignore]
-from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore  # type: ignore[import-not-found, unused-ignore]
-from llama_index.llms.openai import OpenAI  # type: ignore[import-not-found, unused-ignore]
+from llama_index.core import get_tokenizer
+from llama_index.core.agent.workflow import FunctionAgent
+from llama_index.core.llms import ChatMessage, ImageBlock, TextBlock
+from llama_index.core.memory import Memory
+from llama_index.core.storage.chat_store.sql import SQLAlchemyChatStore
+from llama_index.llms.openai import OpenAI
 
 from sessionspec_adapter import Refused
 
