@@ -24,7 +24,7 @@ def reset(world: World, session: Session) -> None:
 def delete(world: World, session: Session) -> None:
     """That may be refused while a fork names it as its parent, since the two may share their storage."""
     has_fork = any(each.parent in session.ids and not each.deleted for each in world.sessions.values())
-    if not world.can("final_delete") and world.can("release") and world.client in session.handles:
+    if world.traits.deletion == "unlisted" and world.can("release") and world.client in session.handles:
         release(world, session)  # such a delete promises nothing of a session that is open
     if not run(world, "delete", session, REFUSED if has_fork else DONE):
         raise Unsupported("deleting the parent of a fork")

@@ -127,7 +127,7 @@ def unknown_as_declared(world: World) -> None:
 @claim('"{session}" is gone', "list|get|open")
 def gone(world: World, session: Session) -> None:
     """Under every id that it has had, and its key. Where any id opens, only its content must be."""
-    if not world.can("final_delete"):
+    if world.traits.deletion == "unlisted":
         _unlisted(world, session)
         return
     explicit = world.traits.existence == "explicit"
