@@ -38,11 +38,8 @@ class MappedBridge:
         else:
             cwd = self._scopes.folder_of(params.get("id"))
         result = await self._run(name, _values(handle, params), cwd)
-        if is_own(name) and handle and result.get("id"):
-            # Only the case knows whether this is a new id of the session, or that of a copy.
-            self._scopes.note(result["id"], cwd)
-        if name in (*_OPENS, *_MAY_MOVE, "import", "spawn"):
-            self._scopes.note(result["id"], cwd)
+        if is_own(name) or name in (*_OPENS, *_MAY_MOVE, "import", "spawn"):
+            self._scopes.note(result.get("id"), cwd)
         if name in _OPENS:
             id, owner = result["id"] or params.get("id") or None, handle.owner if handle else params.get("owner")
             return {**result, "handle": Handle(id, cwd, params.get("key"), owner)}

@@ -48,7 +48,7 @@ class Child:
         return self._status
 
     def wait(self, seconds: float) -> int | None:
-        _wait_until(lambda: self.poll() is not None, seconds)
+        wait_until(lambda: self.poll() is not None, seconds)
         return self._status
 
     def has_unread_input(self) -> bool:
@@ -73,7 +73,7 @@ class Child:
         self._descendants.update(family)
 
     def survivors(self) -> list[str]:
-        _wait_until(lambda: not _running(self._descendants), GRACE)
+        wait_until(lambda: not _running(self._descendants), GRACE)
         return sorted(_running(self._descendants))
 
     def freeze(self) -> None:
@@ -125,7 +125,7 @@ def end(processes: Iterable[psutil.Process]) -> None:
     for process in processes:
         with contextlib.suppress(psutil.Error):
             process.kill()
-    _wait_until(lambda: not _running(processes), GRACE)
+    wait_until(lambda: not _running(processes), GRACE)
 
 
 def _running(processes: Iterable[psutil.Process]) -> list[str]:
@@ -137,11 +137,17 @@ def _running(processes: Iterable[psutil.Process]) -> list[str]:
     return names
 
 
-def _wait_until(condition: Callable[[], bool], seconds: float) -> None:
+def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
     deadline, pause = time.monotonic() + seconds, 0.0005
-    while not condition() and time.monotonic() < deadline:
+    while not (met := condition()) and time.monotonic() < deadline:
         time.sleep(pause)
         pause = min(pause * 1.3, 0.05)
+    return met
+
+
+def with_log(cause: str, log: str) -> str:
+    last = "\n".join(f"  {line[:300]}" for line in log.strip().splitlines()[-8:])
+    return f"{cause}. Its log ends:\n{last}" if last else cause
 
 
 def _close(*descriptors: int) -> None:

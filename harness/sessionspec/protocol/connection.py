@@ -15,7 +15,7 @@ from pydantic import Field
 
 from sessionspec.documents import Table
 from sessionspec.errors import AdapterError, Failed, NotFound, Refused, Runaway, Stalled
-from sessionspec.process.child import Child
+from sessionspec.process.child import Child, with_log
 from sessionspec.process.clock import BusyClock
 from sessionspec.protocol import schema
 from sessionspec.protocol.patience import Patience
@@ -167,9 +167,8 @@ class Connection:
             half = ", and left half a line on stdout" if self._line else ""
             cause = f"{ending} before it answered {method}{half}"
         self.kill()
-        last = "\n".join(f"  {line[:300]}" for line in self.log.strip().splitlines()[-8:])
         kind = Runaway if isinstance(self._complaint, Runaway) else AdapterError
-        return kind(f"the adapter {cause}" + (f". Its log ends:\n{last}" if last else ""))
+        return kind(with_log(f"the adapter {cause}", self.log))
 
     def _hang_up(self, complaint: AdapterError | None) -> None:
         with self._lock:

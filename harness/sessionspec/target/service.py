@@ -7,11 +7,10 @@ import random
 import signal
 import socket
 import subprocess
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sessionspec.errors import AdapterError, Failed
-from sessionspec.process.child import Child, Start
+from sessionspec.process.child import Child, Start, wait_until, with_log
 from sessionspec.target.file import Service
 from sessionspec.target.launch import Sandbox
 from sessionspec.text import printable
@@ -53,22 +52,25 @@ class RunningService:
         return False
 
     def await_ready(self) -> None:
-        for _ in _for(self._deadlines.start):
+        def has_started() -> bool:
             if self._is_ready():
-                return
+                return True
             # A command that only starts a container has done its work when it exits.
             if (status := self._child.poll()) is not None and (status or not self._settings.kill):
                 hint = "" if status else ". It must stay in the foreground, or [service] needs a 'kill' command"
                 raise self._failure(f"exited with status {status} before it was ready{hint}")
-        awaited = f"answer {self._settings.ready} with success" if self._settings.ready else "listen"
-        raise self._failure(f"did not {awaited} on port {self._sandbox.port} in {self._deadlines.start:g} s")
+            return False
+
+        if not wait_until(has_started, self._deadlines.start):
+            awaited = f"answer {self._settings.ready} with success" if self._settings.ready else "listen"
+            raise self._failure(f"did not {awaited} on port {self._sandbox.port} in {self._deadlines.start:g} s")
 
     def stop(self) -> None:
         """Asks it to shut down, and kills what is left when its time is up."""
         self._child.note_descendants()
         if self._settings.stop:
             run_command(self._sandbox, self._settings.stop)
-        elif not self._settings.kill:
+        else:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self._child.pid, signal.SIGTERM)
         self._child.wait(self._deadlines.stop)
@@ -80,7 +82,7 @@ class RunningService:
             run_command(self._sandbox, self._settings.kill)
         self._child.kill()
         self._child.close_stdin()
-        if all(self.is_listening for _ in _for(self._deadlines.ping)):
+        if not wait_until(lambda: not self.is_listening, self._deadlines.ping):
             raise AdapterError(
                 f"the kill killed nothing: port {self._sandbox.port} still accepts connections. The service must stay "
                 "in the foreground, or [service] needs a 'kill' command that ends it."
@@ -96,8 +98,7 @@ class RunningService:
         return False
 
     def _failure(self, cause: str) -> Failed:
-        last = "".join(f"\n  {line[:300]}" for line in service_log(self._sandbox).strip().splitlines()[-8:])
-        return Failed(f"the service {cause}" + (f". Its log ends:{last}" if last else ""))
+        return Failed(with_log(f"the service {cause}", service_log(self._sandbox)))
 
 
 def service_log(sandbox: Sandbox) -> str:
@@ -116,11 +117,3 @@ def run_command(sandbox: Sandbox, command: Sequence[str]) -> None:
             subprocess.run(words, cwd=sandbox.workspace, env=sandbox.env, stdout=log, stderr=log, timeout=seconds)
         except subprocess.TimeoutExpired:
             raise AdapterError(f"[service]: {command[0]} was still running after {seconds:g} s") from None
-
-
-def _for(seconds: float) -> Iterator[None]:
-    deadline, pause = time.monotonic() + seconds, 0.005
-    while time.monotonic() < deadline:
-        yield
-        time.sleep(pause)
-        pause = min(pause * 1.3, 0.05)
