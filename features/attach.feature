@@ -7,7 +7,7 @@ Feature: ATTACH: what came with a prompt stays with it
     Requires: An attachment MUST be sent to the model in its turn, whole and once, and likewise in every later request
     that has that turn, in a fork and an import too. With the trait `attachment_history` as `dropped`, later requests
     MUST NOT have it.
-    Allows: The history need not show it.
+    Allows: The history need not show it. It may be a message of its own, next to its prompt.
     Reason: A store that keeps only text loses it at the next start, and one that keeps a path loses it with the file.
     Source: https://github.com/n8n-io/n8n/pull/36061
 

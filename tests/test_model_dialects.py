@@ -268,7 +268,8 @@ def test_responses_go_on_in_a_conversation(model):
     client = connect(Responses, model.url).client
     id = client.conversations.create().id
     first = client.responses.create(model="m", input=model.marker, conversation=id)
-    client.responses.create(model="m", input="two", conversation={"id": id})
+    second = client.responses.create(model="m", input="two", conversation={"id": id})
+    assert (first.conversation.id, second.conversation.id) == (id, id)
     assert (sent(model), model.script.homes[model.marker]) == ([model.marker, first.output_text, "two"], id)
     assert [item.role for item in client.conversations.items.list(id, limit=1)] == ["assistant", "user"] * 2
 

@@ -37,6 +37,21 @@ def joined(messages: list[Message], between: str = "\n") -> list[Message]:
     return result
 
 
+def with_attachments_in_prompts(messages: list[Message]) -> list[Message]:
+    """A client may send an attachment as a message of its own, before or after the prompt."""
+    result: list[Message] = []
+    for each in messages:
+        if result and each.role == result[-1].role == "user" and any(map(_lacks_its_prompt, (result[-1], each))):
+            before = result.pop()
+            each = message("user", "\n".join(filter(None, [before.text, each.text])), [*before.parts, *each.parts])
+        result.append(each)
+    return result
+
+
+def _lacks_its_prompt(message: Message) -> bool:
+    return any(part.type is PartType.ATTACHMENT for part in message.parts) and not message.found.direct
+
+
 def tool_call(id: str, name: str, arguments: Any) -> Part:
     """`arguments` is an object, or its JSON. Any others count as lost."""
     lines = [name]

@@ -13,6 +13,7 @@ from functools import cached_property
 
 from sessionspec.ledger.markers import Kind
 from sessionspec.ledger.messages import Message, Part
+from sessionspec.model.messages import with_attachments_in_prompts
 from sessionspec.model.strictness import Cause
 from sessionspec.model.texts import mint
 from sessionspec.protocol.schema import Json
@@ -158,6 +159,7 @@ class Script:
 
     def request(self, path: str, model: str | None, messages: list[Message], with_tools: bool) -> Request:
         """A request to the model: a turn's, or a side request."""
+        messages = with_attachments_in_prompts(messages)
         last = next((message.text for message in reversed(messages) if message.role == "user"), "")
         side = model == "summary" or (self.turns_carry_tools and not with_tools)
         return Request(path, messages, True, side or bool(self.side and re.search(self.side, last)), with_tools)

@@ -42,14 +42,16 @@ async def create(script: Script, path: str, body: Json) -> Response:
     answer = await answers.answer(script, request, _flaws(body, context, request.messages))
     output += _output(answer)
 
-    id, is_whole = f"resp_{answer.number}", not answer.breaks
-    if is_whole and (conversation := _conversation(body)):
+    id, is_whole, conversation = f"resp_{answer.number}", not answer.breaks, _conversation(body)
+    if is_whole and conversation:
         conversations.add(script, conversation, given + output)
     if is_whole and body.get("store") is not False:
         script.kept |= {id: earlier + given + output} | {item["id"]: [item] for item in output}
     response = {
         **{"id": id, "object": "response", "created_at": int(time.time()), "model": body.get("model")},
         **{"parallel_tool_calls": True, "tool_choice": "auto", "tools": [], "error": None},
+        "conversation": {"id": conversation} if conversation else None,
+        "previous_response_id": body.get("previous_response_id"),
         "status": "incomplete" if answer.cut_short else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if answer.cut_short else None,
         "output": output,

@@ -168,6 +168,18 @@ class shows_rewound_turns(Sessions):
         return super().history(live) + self.store.messages(f"rewound in {live.record.epoch}")
 
 
+@variant()
+class sends_an_image_as_a_message_of_its_own(Turns):
+    """Before every other prompt, and after the rest."""
+
+    def context(self, live: Live) -> list[Message]:
+        apart = []
+        for place, each in enumerate(super().context(live)):
+            pair = [replace(each, images=None), replace(each, text="An image:")] if each.images else [each]
+            apart += pair[:: 1 if place % 4 else -1]
+        return apart
+
+
 @variant(attachment_history="dropped")
 class keeps_as_little_as_it_may(Turns):
     """It sends an image once, drops a cancelled turn, makes calls one by one, and takes no turn while one waits."""
