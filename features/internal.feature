@@ -123,6 +123,13 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       Then the delivery is reported as failed, unless the text arrived
 
     @since.1.1
+    Scenario: Nor is one that the backend turns away
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When "A" sends a message to "B", whose backend fails
+      Then the delivery is reported as failed, unless the text arrived
+
+    @since.1.1
     Scenario: A message arrives in an old session
       Given an old session "A"
       And a session "B" with 1 turn
@@ -188,7 +195,8 @@ Feature: INTERNAL: internal traffic stays out of the transcript
   Rule: A skipped announce is reported as skipped
     Requires: The `announce` of a delivery MUST be reported as `delivered` if the result reached the sender. Otherwise
     it MUST be reported as `skipped`, and a reply that the delivery caused MUST NOT reach the sender later.
-    Allows: The field may be left out, and may be `pending` up to the deadline `late`.
+    Allows: The field may be left out, and may be `pending` up to the deadline `late`. An announce that was tried and
+    that the model failed may be reported as `failed`.
     Reason: One that is left pending or counted as failed is tried again, and each try can send the parent a stray
     reply.
     Source: https://github.com/openclaw/openclaw/pull/67278

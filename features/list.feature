@@ -120,6 +120,14 @@ Feature: LIST: what exists can be found
       And "B" takes a turn
       Then "B" is listed in its scope alone
 
+    @since.1.1
+    Scenario: So is a fork from an earlier turn
+      Given a session "A" in the scope "one"
+      And "A" takes 2 turns
+      When "A" is forked as "B" from 1 turn back
+      And "B" takes a turn
+      Then "B" is listed in its scope alone
+
     Scenario: An import is listed in the scope that it was imported into
       Given a session "A" in the scope "one"
       And "A" takes a turn

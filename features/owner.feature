@@ -5,7 +5,7 @@ Feature: OWNER: a session is its owner's alone
   @OWNER-1 @must @needs.owners @needs.history|model
   Rule: Another owner cannot list, read, take over or delete a session
     Requires: An operation of another owner MUST NOT list a session, show any of its conversation, change it or delete
-    it, under its key or any id that it has had.
+    it, under its key or any id that it has had. That holds for a fork, a branch and a child of the session too.
     Allows: The other owner may be turned away, or get a session of their own under the same id or key.
     Reason: One route checked the owner and the next did not, so whoever knew an id could read the session and write to
     it.
@@ -23,6 +23,7 @@ Feature: OWNER: a session is its owner's alone
         | open              |
         | export            |
         | delete            |
+        | send to           |
         | create the id of  |
         | create the key of |
 
@@ -31,3 +32,12 @@ Feature: OWNER: a session is its owner's alone
       And "A" is compacted
       When another owner tries to open "A"
       Then "A" holds its conversation
+
+    Scenario Outline: A <offspring> stays with the owner of its parent
+      Then a <offspring> of another owner's session is listed for nobody else
+
+      Examples:
+        | offspring |
+        | fork      |
+        | branch    |
+        | child     |

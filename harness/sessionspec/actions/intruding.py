@@ -6,16 +6,16 @@ from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, answer, ask, open_anyhow
 from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.world import World
-from sessionspec.errors import Leaked, Lost
+from sessionspec.errors import Leaked, Lost, NotExercised
 from sessionspec.ledger import markers
 from sessionspec.ledger.operations import DONE
 from sessionspec.ledger.records import label
 from sessionspec.model import texts
 from sessionspec.protocol.paging import list_all
-from sessionspec.vocabulary import Reach, action
+from sessionspec.vocabulary import Reach, action, check
 
-Attempt = Literal["list", "fetch", "open", "export", "delete", "create the id of", "create the key of"]
-NEEDS = {"fetch": "get", "create the id of": "ids", "create the key of": "keys"}
+Attempt = Literal["list", "fetch", "open", "export", "delete", "send to", "create the id of", "create the key of"]
+NEEDS = {"fetch": "get", "send to": "send", "create the id of": "ids", "create the key of": "keys"}
 
 
 def _listed(world: World, owner: str) -> list[str]:
@@ -23,20 +23,25 @@ def _listed(world: World, owner: str) -> list[str]:
     return [row["id"] for row in list_all(world.begin, world.instance.deadlines.call, owner=owner)]
 
 
-def _new_owner(world: World) -> str:
+def _require_unlisted(world: World, id: str, what: str) -> None:
+    if id in [row["id"] for row in world.listing()]:
+        raise Leaked(f"another owner's {what} ({id}) is in the list of the default owner")
+
+
+def _new_owner(world: World) -> tuple[str, Handle]:
     """One whose own session works, so that an implementation cannot pass by turning every other owner away."""
     owner, key = world.unique("owner"), {"key": world.unique("key")} if world.can("keys") else {}
     created = (call := world.begin("create", owner=owner, **key)).result()
-    id = world.call("turn", handle=Handle(call.connection, created["handle"]), text=texts.prompt().text).get("id")
-    if not (id := id or created["id"]):
-        return owner
+    handle = Handle(call.connection, created["handle"])
+    if not (id := world.call("turn", handle=handle, text=texts.prompt().text).get("id") or created["id"]):
+        return owner, handle
     for method in (method for method in ("get", "open") if world.can(method)):
         world.call(method, id=id, owner=owner)
-    if world.can("list") and id not in _listed(world, owner):
-        raise Lost(f"another owner's own session ({id}) is not in that owner's list")
-    if world.can("list") and id in [row["id"] for row in world.listing()]:
-        raise Leaked(f"another owner's session ({id}) is in the list of the default owner")
-    return owner
+    if world.can("list"):
+        if id not in _listed(world, owner):
+            raise Lost(f"another owner's own session ({id}) is not in that owner's list")
+        _require_unlisted(world, id, "session")
+    return owner, handle
 
 
 def _require_nothing_of(world: World, session: Session, text: str, where: str) -> None:
@@ -60,7 +65,7 @@ def _use(world: World, session: Session, handle: Handle | None) -> None:
 def intrude(world: World, attempt: Attempt, session: Session) -> None:
     """It may fail, or reach a session of that owner's own with the same id or key. It must show nothing."""
     world.need(NEEDS.get(attempt, attempt))
-    owner = _new_owner(world)
+    owner, own = _new_owner(world)
     if attempt == "list" and not set(session.ids).isdisjoint(_listed(world, owner)):
         raise Leaked(f"{session.name} is in the list of another owner")
     for address in [*session.addresses, *({"id": id} for id in session.former_ids)]:
@@ -75,6 +80,9 @@ def intrude(world: World, attempt: Attempt, session: Session) -> None:
                 _require_nothing_of(world, session, str(export), "an export")
         elif attempt == "delete":
             ask(world, "delete", ERROR, owner=owner, **address)
+        elif attempt == "send to":
+            ask(world, "send", ERROR, handle=own, to=address, text=texts.prompt().text)
+            world.settle()
         elif attempt == f"create the {next(iter(address))} of":
             key = {"key": world.unique("key")} if world.can("keys") else {}
             ending, made = answer(call := world.begin("create", owner=owner, **key | address), ERROR)
@@ -83,3 +91,19 @@ def intrude(world: World, attempt: Attempt, session: Session) -> None:
                 ask(world, "delete", ERROR, owner=owner, **address)
     session.written()  # so that the claims open it again, as its owner
     views.stored_infos(world, session)
+
+
+@check("a {offspring} of another owner's session is listed for nobody else", "owners list", Reach.PROCESSES)
+def offspring_is_theirs(world: World, offspring: Literal["fork", "branch", "child"]) -> None:
+    world.need(method := "spawn" if offspring == "child" else offspring)
+    (_, own), second = _new_owner(world), texts.prompt().text
+    world.call("turn", handle=own, text=second)
+    key = {"key": world.unique("key")} if world.can("keys") else {}
+    params = {"branch": {"before": second}, "spawn": {"text": texts.prompt().text, "mode": "persistent", **key}}
+    made = (call := world.begin(method, handle=own, **params.get(method, {}))).result()
+    if "handle" in made:  # it may be listed only from its first turn
+        answered = world.call("turn", handle=Handle(call.connection, made["handle"]), text=texts.prompt().text)
+        made["id"] = answered.get("id") or made["id"]
+    if not made.get("id"):
+        raise NotExercised(f"no operation reported the id of the {offspring}")
+    _require_unlisted(world, made["id"], offspring)

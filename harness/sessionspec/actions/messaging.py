@@ -5,8 +5,9 @@ import time
 from typing import Literal
 
 from sessionspec.actions.compacting import Automatic, prove, provocation
-from sessionspec.actions.holding import held
+from sessionspec.actions.holding import MINTING, held
 from sessionspec.actions.reading import take_snapshot
+from sessionspec.checks.backend import await_binding, require_scripted_backend
 from sessionspec.checks.internal import note_boilerplate
 from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, Pending, make
@@ -83,15 +84,19 @@ def send_to_busy(world: World, sender: Session, recipient: Session) -> None:
         world.record(Operation("receive", recipient.name, turn=turn), Outcome(REFUSED))
 
 
-@action('"{sender}" sends a message to "{recipient}", whose run fails', "send model")
-def send_to_failing(world: World, sender: Session, recipient: Session) -> None:
+@action('"{sender}" sends a message to "{recipient}", whose {part} fails', "send model")
+def send_to_failing(world: World, sender: Session, recipient: Session, part: Literal["run", "backend"]) -> None:
     """The send itself may fail."""
-    turn = _message(world, sender, recipient)
-    with world.instance.script.injecting(Injection(Action.REJECT, [turn.marker])) as rejection:
+    if part == "backend":
+        world.need("backend")
+        require_scripted_backend(world)
+        await_binding(world, recipient)
+    turn, path = _message(world, sender, recipient), f"{MINTING}/.+" if part == "backend" else None
+    with world.instance.script.injecting(Injection(Action.REJECT, [turn.marker], path=path)) as rejection:
         was_taken = (sending := _begin_send(world, sender, recipient, turn)).finish(FAILED)
         _await_arrival(world, sender, recipient, turn, sending, FAILED)
     if not rejection.fired.is_set():
-        raise NotExercised("the recipient never asked the model")
+        raise NotExercised(f"the recipient never asked the {'backend' if path else 'model'}")
     if not was_taken:
         world.notes.sending = None
 

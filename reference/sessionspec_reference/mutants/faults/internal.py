@@ -91,6 +91,12 @@ class failed_run_leaves_the_delivery_pending(Messaging):
         return super().conclude(delivery if answered else replace(delivery, status="pending"))
 
 
+@fault("INTERNAL-3")
+class text_that_never_arrived_is_reported_delivered(Messaging):
+    def after_the_run(self, id: str) -> Delivery:
+        return replace(super().after_the_run(id), status="delivered")
+
+
 @fault("INTERNAL-3", "agent-deck#1978")
 class busy_recipient_is_reported_unreached(Messaging):
     def send(self, sender: Live, recipient: Live, text: str) -> Delivery:

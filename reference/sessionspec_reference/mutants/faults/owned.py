@@ -3,9 +3,12 @@
 import contextlib
 
 from sessionspec_reference.adapter import Adapter
+from sessionspec_reference.messaging import Messaging
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.owners import Owners
 from sessionspec_reference.records import Json, Live, NotFound, Record, Refused
+from sessionspec_reference.revising import Revising
+from sessionspec_reference.sessions import Sessions
 
 
 @fault("OWNER-1", "odysseus#1616")
@@ -75,3 +78,31 @@ class every_other_owner_is_turned_away(Owners):
         if owner:
             raise Refused("unknown owner")
         return super().require(owner, record)
+
+
+@fault("OWNER-1")
+class send_checks_no_owner(Adapter):
+    def send(self, handle: Live, to: Json, text: str) -> Json:
+        return {"delivery": self.app.messaging.send(handle, self.sessions.open(**to), text).id}
+
+
+@fault("OWNER-1", spares="LIST-4")
+class fork_has_no_owner(Sessions):
+    def fork(self, live: Live) -> Live:
+        child = super().fork(live)
+        self.store.update(child.id, scope=child.record.scope.removeprefix(Owners().root(child.record.scope)))
+        return child
+
+
+@fault("OWNER-1 LIST-4")
+class branch_has_no_scope_or_owner(Revising):
+    def branch(self, live: Live, before: str) -> Live:
+        child = super().branch(live, before)
+        self.store.update(child.id, scope="")
+        return child
+
+
+@fault("OWNER-1")
+class child_has_no_owner(Messaging):
+    def spawn(self, parent: Live, key: str | None, persistent: bool) -> Live:
+        return self.sessions.create(Record(key=key, parent=parent.id, persistent=persistent))
