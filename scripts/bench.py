@@ -1,4 +1,4 @@
-"""The speed figures. Name rows to measure fewer: overhead, jobs, quick, steps, agent, whole."""
+"""The speed figures. Name rows to measure fewer: overhead, jobs, quick, steps, listener, writes, agent, whole."""
 
 import contextlib
 import statistics
@@ -15,6 +15,7 @@ import psutil
 from sessionspec.reports.model import Report, read_report
 
 OUT = Path("sessionspec-out/bench")
+WATCHING = "CRASH-4,DISK"
 YARDSTICK = Path(__file__).with_name("yardstick.py")
 
 
@@ -60,8 +61,28 @@ def agent() -> str:
     return f"seconds / target_seconds on a quarter of opencode's run: {report.seconds / report.target_seconds:.2f}"
 
 
+def _cost_of_watching(target: str, default: Measured) -> str:
+    """Their own run pays for a start and a probe too, so the share is rather too high."""
+    seconds = measure(target, "--only", WATCHING).seconds
+    return f"{WATCHING} add {seconds / (default.seconds - seconds):.0%} ({seconds:.0f} s of {default.seconds:.0f} s)"
+
+
+def writes() -> str:
+    return f"on the reference, {_cost_of_watching('reference', reference(2))}"
+
+
 def whole() -> str:
-    return f"a default run on opencode takes {measure('opencode').seconds / 60:.1f} min"
+    default = measure("opencode")
+    return f"a default run on opencode takes {default.seconds / 60:.1f} min, {_cost_of_watching('opencode', default)}"
+
+
+def listener() -> str:
+    def seconds(only: str) -> float:
+        report = measure("reference", "--jobs", "1", "--engine", "behave", "--only", only).report
+        return sum(check.seconds for requirement in report.by_area["HISTORY"] for check in requirement.checks)
+
+    ratio = statistics.median(seconds(f"HISTORY,{WATCHING}") / seconds("HISTORY") for _ in range(3))
+    return f"the HISTORY checks take {ratio:.2f} times as long in a run that also watches writes"
 
 
 def jobs() -> str:
@@ -96,7 +117,9 @@ def steps() -> str:
     return f"ten times the steps (scaled from {few} and {many}): {costs}"
 
 
-ROWS: dict[str, Callable[[], str]] = {row.__name__: row for row in (overhead, jobs, quick, steps, agent, whole)}
+ROWS: dict[str, Callable[[], str]] = {
+    row.__name__: row for row in (overhead, jobs, quick, steps, listener, writes, agent, whole)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ROWS:

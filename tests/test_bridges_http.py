@@ -65,6 +65,7 @@ def test_a_path_is_not_sent_with_a_hole(call, tmp_path):
         ({}, (200, "<html>"), ProgramError),
         ({"not_found": {"status": [500], "body": "no row"}}, (500, "no row"), NotFound),
         ({"not_found": {"status": [500], "body": "no row"}}, (500, "on fire"), ProgramError),
+        ({"failed": {"body": "error"}}, (200, '{"error": 1}'), ProgramError),
         ({"not_found": {}}, (404, ""), ProgramError),
     ],
 )

@@ -36,7 +36,7 @@ class HttpBridge(MappedBridge):
             raise NotFound(said)
         if (endpoint.refused or self._api.refused).fits(status, body):
             raise Refused(said)
-        if status >= HTTPStatus.MULTIPLE_CHOICES:
+        if status >= HTTPStatus.MULTIPLE_CHOICES or (endpoint.failed or self._api.failed).fits(status, body):
             raise ProgramError(said)
         return result_of(name, endpoint, body)
 

@@ -220,6 +220,7 @@ class Endpoint(Reading):
     body: Any = None
     not_found: Answer | None = None
     refused: Answer | None = None
+    failed: Answer | None = None
 
     @field_validator("request")
     @classmethod
@@ -230,13 +231,14 @@ class Endpoint(Reading):
 
 
 class Http(Mapped):
-    """Any key but these three is an operation."""
+    """Any key but these four is an operation."""
 
     __pydantic_extra__: dict[str, Endpoint]
 
     headers: dict[str, str] = {}
     not_found: Answer = Answer(status=[404])
     refused: Answer = Answer(status=[400, 403, 409, 413, 422])
+    failed: Answer = Answer()
 
     @property
     def operations(self) -> dict[str, Endpoint]:
