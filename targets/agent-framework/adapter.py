@@ -9,13 +9,18 @@ from urllib.request import urlopen
 from uuid import uuid4
 
 import agent_framework as af
-import openai.resources.responses.responses  # else the first turn of every process imports it
+import openai.resources.conversations.conversations
+import openai.resources.responses.responses  # else the first turn of every process imports these
 from agent_framework.openai import OpenAIChatClient
 
 from sessionspec_adapter import NotFound, Refused
 
 Json = dict[str, Any]
 MOST_MESSAGES, KEPT_MESSAGES = 60, 2
+TOOLS = {
+    "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
+    "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
+}
 
 
 def fetch(url: str) -> str:
@@ -38,20 +43,21 @@ class Adapter:
     traits = {
         **{"listed": "first_turn", "existence": "implicit", "formats": ["json"], "text_formats": ["json"]},
         **{"compaction": "in_place", "history": "context", "triggers": ["messages"], "threshold": MOST_MESSAGES},
-        "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
-        "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
+        **TOOLS,
     }
 
     def __init__(self, store: Path, model: str) -> None:
         self.store, self.client = store, openai.AsyncOpenAI(base_url=model, api_key="dummy")
         self.sessions, self.provider = af.FileSessionStore(store), af.InMemoryHistoryProvider(skip_excluded=True)
-        compaction = af.CompactionProvider(after_strategy=self.summarizer(MOST_MESSAGES - KEPT_MESSAGES))
         self.agent = af.Agent(
             client=OpenAIChatClient(model="scripted", async_client=self.client),
             tools=[af.tool(fetch), af.tool(fetch, name="guarded_fetch", approval_mode="always_require")],
-            context_providers=[self.provider, compaction],
-            default_options={"store": False},  # else the provider keeps the history
+            **self.history_settings(),
         )
+
+    def history_settings(self) -> Json:
+        compaction = af.CompactionProvider(after_strategy=self.summarizer(MOST_MESSAGES - KEPT_MESSAGES))
+        return {"context_providers": [self.provider, compaction], "default_options": {"store": False}}
 
     def summarizer(self, threshold: int) -> Any:
         client = OpenAIChatClient(model="summary", async_client=self.client)
@@ -102,7 +108,7 @@ class Adapter:
     def files(self, id: str) -> Json:
         return {"paths": [str(path) for path in self.store.glob(f"{id}.json")]}
 
-    def create(self, id: str | None = None) -> Json:
+    async def create(self, id: str | None = None) -> Json:
         id = self.agent.create_session(session_id=id).session_id
         try:
             self.sessions.validate_session_id(id)
@@ -137,3 +143,29 @@ class Adapter:
 
     async def scribble(self, handle: str) -> object:
         return await self.messages(handle)
+
+
+class ConversationsAdapter(Adapter):
+    """The provider keeps the history. The framework continues a conversation, but neither makes nor reads one."""
+
+    name = "agent-framework-conversations"
+    capabilities = ["open", "get", "delete", "files", "approve", "set_state", "get_state"]
+    capabilities += ["durable", "shared", "model", "backend", "tools", "attachments"]
+    traits = {"binding": "eager", "existence": "explicit", **TOOLS}
+
+    def history_settings(self) -> Json:
+        return {"default_options": {"store": True}}
+
+    async def load(self, id: str) -> Any:
+        if session := await self.sessions.get(id):
+            return session
+        raise NotFound(id)
+
+    async def create(self, id: str | None = None) -> Json:
+        session = self.agent.get_session((await self.client.conversations.create()).id)
+        await self.sessions.set(session.session_id, session)
+        return {"handle": session.session_id, "id": session.session_id}
+
+    async def get(self, id: str) -> Json:
+        session = await self.load(id)
+        return {"id": session.session_id, "backend": session.service_session_id}
