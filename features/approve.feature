@@ -57,7 +57,8 @@ Feature: APPROVE: a tool call that waits for the user
   @APPROVE-3 @must @needs.approve @needs.model
   Rule: A call that is never answered poisons nothing
     Requires: When a new turn is sent while a call waits, the call MUST NOT run, the session MUST be able to go on with
-    requests that the provider accepts, and it MUST hold its conversation.
+    requests that the provider accepts, and it MUST hold its conversation. A turn that the model has answered MUST NOT
+    be reported as waiting.
     Allows: The new turn may be refused while the call waits. The turn that waited may be kept or dropped.
     Reason: People type a new prompt in place of an answer.
     Source: https://github.com/github/app/issues/2249

@@ -10,7 +10,7 @@ from typing import Any
 from sessionspec.driver.operations import ERROR, Pending, require_no_return
 from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.world import World
-from sessionspec.errors import Changed, Lost, NotExercised, Poisoned, Violation
+from sessionspec.errors import Changed, Lost, Misreported, NotExercised, Poisoned, Violation
 from sessionspec.ledger.comparison import describe
 from sessionspec.ledger.markers import Kind, kind_of
 from sessionspec.ledger.messages import Part, PartType
@@ -64,6 +64,8 @@ class PendingTurn(Pending):
             sides = (each for each in self.world.trace.requests(self.since) if each.side and each.answered)
             summarised += [marker for each in sides for marker in each.markers if marker in self.session.markers]
         outcome = replace(outcome, answers=tuple(_answers(self.turn, requests)), markers=frozenset(summarised))
+        if self.result.get("waiting") and [part.type for part in outcome.answers[-1:]] == [PartType.REPLY]:
+            raise Misreported(f"{self.turn.label} is said to wait for an approval, though the model has replied")
         if outcome.ending is not DONE or self.result.get("waiting"):
             return outcome
         replies, shown = (

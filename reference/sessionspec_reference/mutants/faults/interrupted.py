@@ -158,3 +158,13 @@ class new_turn_counts_as_an_approval(Turns):
         with contextlib.suppress(Refused):
             self.use_tool(live, *self.take_waiting(live))
         return super().run(live, prompt)
+
+
+@fault("APPROVE-3")
+class ignored_call_goes_on_waiting(Turns):
+    def run(self, live: Live, prompt: Message) -> str:
+        waiting = self.sessions.current(live).waiting
+        reply = super().run(live, prompt)
+        if waiting:
+            self.sessions.store.update(live.id, waiting=waiting)
+        return reply
