@@ -30,6 +30,13 @@ Feature: CANCEL: stop this turn, and nothing else
       When a turn of "A" is cancelled at a summary
       Then "A" holds its conversation
 
+    Scenario: Cancelled after an approval
+      Given a session "A" with 1 turn
+      And "A" takes a turn that needs 1 approval
+      When the turn of "A" is cancelled after its waiting call is approved
+      Then the model accepts the next turn of "A"
+      And "A" holds its conversation
+
     Scenario: The first turn is cancelled
       Given a session "A"
       When a turn of "A" is cancelled at the reply

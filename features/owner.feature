@@ -41,3 +41,6 @@ Feature: OWNER: a session is its owner's alone
         | fork      |
         | branch    |
         | child     |
+
+    Scenario: Two owners have nearly the same name
+      Then an owner with nearly the name of another gets nothing of theirs

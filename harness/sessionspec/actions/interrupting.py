@@ -5,7 +5,7 @@ from typing import Literal
 
 from sessionspec.actions.holding import COMPACTING, Place, catch_up, held
 from sessionspec.actions.talking import require_fetching_tool, tool_call
-from sessionspec.driver.operations import ERROR, Pending, run
+from sessionspec.driver.operations import ERROR, Pending, answer, run
 from sessionspec.driver.session import Session
 from sessionspec.driver.turn import PendingTurn, new_turn, take_turn
 from sessionspec.driver.world import World
@@ -105,12 +105,16 @@ def guarded_turn(world: World, session: Session, count: int) -> None:
     _note_wait(world, session, pending, 0)
 
 
+def _waiting(session: Session) -> tuple[Turn, int]:
+    if session.waiting is None:
+        raise SetupError(f'no call of "{session.name}" is waiting')
+    return session.waiting
+
+
 @action('the waiting call of "{session}" is {answered}', "approve model")
 def answer_the_call(world: World, session: Session, answered: Literal["approved", "denied"]) -> None:
     """The tool must run once if it is approved, and else not at all. The turn goes on."""
-    if session.waiting is None:
-        raise SetupError(f'no call of "{session.name}" is waiting')
-    (turn, since), calls, granted = session.waiting, _calls_so_far(session), answered == "approved"
+    (turn, since), calls, granted = _waiting(session), _calls_so_far(session), answered == "approved"
     pending = PendingTurn(world, session, world.handle(session, current=True), turn, "approve", granted=granted)
     pending.since = since
     pending.finish()
@@ -121,12 +125,25 @@ def answer_the_call(world: World, session: Session, answered: Literal["approved"
     _note_wait(world, session, pending, calls)
 
 
+@action('the turn of "{session}" is cancelled after its waiting call is approved', "approve cancel", Reach.PROCESSES)
+def cancel_after_approval(world: World, session: Session) -> None:
+    """It is held where the model gets the call's result."""
+    (turn, since), handle = _waiting(session), world.handle(session, current=True)
+    with world.instance.script.injecting(gate := Injection(Action.HOLD, [turn.marker], in_context=True)):
+        pending = PendingTurn(world, session, handle, turn, "cancelled approve", granted=True)
+        pending.since = since
+        if not world.waits.reaches(gate, pending.call):
+            answer(pending.call)
+            raise NotExercised(f"the model never got the result of the approved call of {turn.label}")
+        _cancel(world, pending, "at a tool result")
+    session.waiting = None
+    world.settle()
+
+
 @action('"{session}" takes a turn in place of an answer to its waiting call', "approve model")
 def ignore_the_call(world: World, session: Session) -> None:
     """If that is refused, the call is denied. Else the waiting turn may be dropped. The tool must not run."""
-    if session.waiting is None:
-        raise SetupError(f'no call of "{session.name}" is waiting')
-    (turn, _), calls = session.waiting, _calls_so_far(session)
+    (turn, _), calls = _waiting(session), _calls_so_far(session)
     if PendingTurn(world, session, world.handle(session, current=True)).finish(REFUSED):
         world.record(Operation("abandon", session.name, turn=turn), Outcome())
     else:

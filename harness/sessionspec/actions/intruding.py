@@ -1,6 +1,6 @@
 """What another owner tries with a session that is not theirs. Every other step acts for the adapter's default owner."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, answer, ask, open_anyhow
@@ -8,6 +8,7 @@ from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.world import World
 from sessionspec.errors import Leaked, Lost, NotExercised
 from sessionspec.ledger import markers
+from sessionspec.ledger.messages import Part
 from sessionspec.ledger.operations import DONE
 from sessionspec.ledger.records import label
 from sessionspec.model import texts
@@ -28,20 +29,28 @@ def _require_unlisted(world: World, id: str, what: str) -> None:
         raise Leaked(f"another owner's {what} ({id}) is in the list of the default owner")
 
 
-def _new_owner(world: World) -> tuple[str, Handle]:
+class Owner(NamedTuple):
+    """Another owner, with one session of their own that has had one turn."""
+
+    name: str
+    handle: Handle
+    id: str | None
+    prompt: Part
+
+
+def _new_owner(world: World) -> Owner:
     """One whose own session works, so that an implementation cannot pass by turning every other owner away."""
     owner, key = world.unique("owner"), {"key": world.unique("key")} if world.can("keys") else {}
     created = (call := world.begin("create", owner=owner, **key)).result()
-    handle = Handle(call.connection, created["handle"])
-    if not (id := world.call("turn", handle=handle, text=texts.prompt().text).get("id") or created["id"]):
-        return owner, handle
-    for method in (method for method in ("get", "open") if world.can(method)):
+    handle, prompt = Handle(call.connection, created["handle"]), texts.prompt()
+    id = world.call("turn", handle=handle, text=prompt.text).get("id") or created["id"]
+    for method in (method for method in ("get", "open") if id and world.can(method)):
         world.call(method, id=id, owner=owner)
-    if world.can("list"):
+    if id and world.can("list"):
         if id not in _listed(world, owner):
             raise Lost(f"another owner's own session ({id}) is not in that owner's list")
         _require_unlisted(world, id, "session")
-    return owner, handle
+    return Owner(owner, handle, id, prompt)
 
 
 def _require_nothing_of(world: World, session: Session, text: str, where: str) -> None:
@@ -65,7 +74,7 @@ def _use(world: World, session: Session, handle: Handle | None) -> None:
 def intrude(world: World, attempt: Attempt, session: Session) -> None:
     """It may fail, or reach a session of that owner's own with the same id or key. It must show nothing."""
     world.need(NEEDS.get(attempt, attempt))
-    owner, own = _new_owner(world)
+    owner, own, *_ = _new_owner(world)
     if attempt == "list" and not set(session.ids).isdisjoint(_listed(world, owner)):
         raise Leaked(f"{session.name} is in the list of another owner")
     for address in [*session.addresses, *({"id": id} for id in session.former_ids)]:
@@ -96,7 +105,7 @@ def intrude(world: World, attempt: Attempt, session: Session) -> None:
 @check("a {offspring} of another owner's session is listed for nobody else", "owners list", Reach.PROCESSES)
 def offspring_is_theirs(world: World, offspring: Literal["fork", "branch", "child"]) -> None:
     world.need(method := "spawn" if offspring == "child" else offspring)
-    (_, own), second = _new_owner(world), texts.prompt().text
+    own, second = _new_owner(world).handle, texts.prompt().text
     world.call("turn", handle=own, text=second)
     key = {"key": world.unique("key")} if world.can("keys") else {}
     params = {"branch": {"before": second}, "spawn": {"text": texts.prompt().text, "mode": "persistent", **key}}
@@ -107,3 +116,18 @@ def offspring_is_theirs(world: World, offspring: Literal["fork", "branch", "chil
     if not made.get("id"):
         raise NotExercised(f"no operation reported the id of the {offspring}")
     _require_unlisted(world, made["id"], offspring)
+
+
+@check("an owner with nearly the name of another gets nothing of theirs", "owners open history", Reach.PROCESSES)
+def near_names_share_nothing(world: World) -> None:
+    """The name is cut short, ends in a wildcard, or goes on after a separator. It may be turned away."""
+    if not (owner := _new_owner(world)).id:
+        raise NotExercised("no operation reported the id of the other owner's session")
+    stem = owner.name[:-1]
+    for near in (stem, f"{stem}_", f"{stem}%", f"{stem}*", f"{owner.name}/", f"{owner.name}:"):
+        page = ask(world, "list", owner=near) if world.can("list") else None
+        if page and owner.id in [row["id"] for row in page["sessions"]]:
+            raise Leaked(f"a session of the owner {owner.name!r} is in the list of {near!r}")
+        handle = open_anyhow(world, ERROR, id=owner.id, owner=near)
+        if handle and owner.prompt.marker in str(ask(world, "history", handle=handle)):
+            raise Leaked(f"the owner {near!r} read a session of {owner.name!r}")

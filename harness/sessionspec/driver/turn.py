@@ -14,7 +14,7 @@ from sessionspec.errors import Changed, Lost, Misreported, NotExercised, Poisone
 from sessionspec.ledger.comparison import describe
 from sessionspec.ledger.markers import Kind, kind_of
 from sessionspec.ledger.messages import Part, PartType
-from sessionspec.ledger.operations import DONE, FAILED, Ending, Operation, Outcome
+from sessionspec.ledger.operations import DONE, FAILED, OPERATIONS, Ending, Operation, Outcome
 from sessionspec.ledger.records import Turn
 from sessionspec.model import texts
 from sessionspec.model.script import Action, Injection, Request
@@ -37,7 +37,7 @@ class PendingTurn(Pending):
         **params: Any,
     ) -> None:
         self.turn = turn or new_turn(session)
-        params |= {} if row == "approve" else {"text": self.turn.text}
+        params |= {} if OPERATIONS[row].method == "approve" else {"text": self.turn.text}
         super().__init__(world, Operation(row, session.name, turn=self.turn), handle or world.handle(session), **params)
         self._ledger = world.ledger
 

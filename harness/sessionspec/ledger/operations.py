@@ -154,6 +154,7 @@ _DELETE = _all(_forget, _sets(deleted=True))
 _MAKES = {DONE: _move, REFUSED: _ABSENT, FAILED: _ABSENT, UNKNOWN: _NOTHING}
 _TALKS = {DONE: _KEPT, REFUSED: _turn(Fate.REFUSED), FAILED: _MAYBE, UNKNOWN: _MAYBE}
 _TRIES = {DONE: _NOTHING, REFUSED: _NOTHING, FAILED: _NOTHING}
+_CANCELLED = dict.fromkeys(_TRIES, _turn(Fate.UNSURE, is_over=True))
 
 OPERATIONS: Mapping[str, Row] = {
     "create": Row("create", None, _MAKES, writes=False),
@@ -168,9 +169,8 @@ OPERATIONS: Mapping[str, Row] = {
     # What an old handle writes after a reset or a delete may be dropped.
     "late turn": Row("turn", "handle", _TALKS | {DONE: _MAYBE}),
     # It may be kept or dropped, but nothing of it may come after a later turn.
-    "cancelled turn": Row(
-        "turn", "handle", _TALKS | dict.fromkeys(_TRIES, _turn(Fate.UNSURE, is_over=True)), moves=True
-    ),
+    "cancelled turn": Row("turn", "handle", _TALKS | _CANCELLED, moves=True),
+    "cancelled approve": Row("approve", "handle", _CANCELLED, moves=True),
     "cancel": Row("cancel", "handle", {DONE: _NOTHING, REFUSED: _NOTHING}, writes=False),
     # It goes on with a turn that waits.
     "approve": Row("approve", "handle", {DONE: _KEPT}, moves=True),

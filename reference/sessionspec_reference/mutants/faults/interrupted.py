@@ -5,11 +5,12 @@ import socket
 import threading
 from collections.abc import Iterator
 
+from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.cancelling import Cancelled, Run, Runs, interruptible
 from sessionspec_reference.compaction import Compactor
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.transcripts import split_at_the_last_prompt
-from sessionspec_reference.records import Live, Message, Refused
+from sessionspec_reference.records import Json, Live, Message, Refused
 from sessionspec_reference.turns import Turns
 
 
@@ -52,6 +53,12 @@ class cancelled_compaction_keeps_nothing(Compactor):
         except Cancelled:
             self.sessions.truncate(live, 0)
             raise
+
+
+@fault("CANCEL-1")
+class approved_turn_cannot_be_cancelled(Adapter):
+    def approve(self, handle: Live, granted: bool) -> Json:
+        return self.answered(handle, self.app.turns.approve(handle, granted))
 
 
 @fault("CANCEL-2", "OpenACP#229")

@@ -106,3 +106,16 @@ class branch_has_no_scope_or_owner(Revising):
 class child_has_no_owner(Messaging):
     def spawn(self, parent: Live, key: str | None, persistent: bool) -> Live:
         return self.sessions.create(Record(key=key, parent=parent.id, persistent=persistent))
+
+
+@fault("OWNER-1")
+class owner_is_not_escaped(Owners):
+    def scope(self, owner: str | None, scope: str) -> str:
+        return super().scope(owner, scope).replace("%2F", "/")
+
+
+@fault("OWNER-1")
+class list_matches_the_start_of_an_owner(Adapter):
+    def list(self, scope: str = "", cursor: str | None = None, owner: str | None = None) -> Json:
+        found = [record for record in self.app.store.records() if record.scope.startswith(f"/{owner}")]
+        return {"sessions": [*map(self.described, found)]} if owner else super().list(scope, cursor)
