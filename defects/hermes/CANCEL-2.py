@@ -1,0 +1,78 @@
+"""A cancel with no turn running stops the next turn before the model is asked.
+
+`cancel()` sets the agent's interrupt flag, and `prompt()` clears only its own event.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from subprocess import PIPE, Popen
+from threading import Thread
+from typing import Any
+from uuid import uuid4
+
+WHERE = {"cwd": str(Path.cwd()), "mcpServers": []}
+OFFLINE = {"model_catalog": {"enabled": False}, "security": {"tirith_enabled": False, "allow_lazy_installs": False}}
+requests: list[str] = []
+
+
+class Hermes:
+    def __init__(self) -> None:
+        self.process = Popen([Path(sys.executable).with_name("hermes-acp")], stdin=PIPE, stdout=PIPE, text=True)
+        self.updates: list[Any] = []
+        self.call("initialize", protocolVersion=1)
+
+    def call(self, method: str, **params: Any) -> Any:
+        request = {"jsonrpc": "2.0", "id": (id := uuid4().hex), "method": method, "params": params}
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        while (message := json.loads(self.process.stdout.readline())).get("id") != id:
+            self.updates.append(message.get("params", {}).get("update", {}))
+        return message
+
+    def say(self, session: str, text: str) -> Any:
+        return self.call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": text}])
+
+    def cancel(self, session: str) -> None:
+        notice = {"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": session}}
+        print(json.dumps(notice), file=self.process.stdin, flush=True)
+        time.sleep(1)  # a notification gets no answer to wait for
+
+
+class Model(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if body.get("tools"):  # a turn, not a request for a title
+            requests.append(body["messages"][-1]["content"])
+        said = {"role": "assistant", "content": "ok"}
+        reply = json.dumps({"choices": [{"index": 0, "delta": said, "message": said, "finish_reason": "stop"}]})
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream" if body.get("stream") else "application/json")
+        self.end_headers()
+        self.wfile.write((f"data: {reply}\n\ndata: [DONE]\n\n" if body.get("stream") else reply).encode())
+
+
+server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+Thread(target=server.serve_forever, daemon=True).start()
+model = {"provider": "custom", "default": "fake", "api_key": "dummy", "context_length": 128000}
+model["base_url"] = f"http://127.0.0.1:{server.server_port}/v1"
+os.environ["HERMES_HOME"] = home = tempfile.mkdtemp()
+Path(home, "config.yaml").write_text(json.dumps({"model": model, **OFFLINE}))
+Path(home, "models_dev_cache.json").write_text('{"none": {"models": {}}}')  # or it would fetch the catalogues
+Path(home, "cache").mkdir()
+Path(home, "cache/openrouter_model_metadata.json").write_text('{"none": {"context_length": 128000}}')
+
+agent = Hermes()
+session = agent.call("session/new", **WHERE)["result"]["sessionId"]
+agent.say(session, "first")
+agent.say(session, "control")
+agent.cancel(session)
+answer = agent.say(session, "after the cancel")
+agent.process.communicate()
+
+if requests != ["first", "control"]:
+    sys.exit(f"the model was asked {requests}")
+print(f"DEFECT: the prompt after an idle cancel never reaches the model, and gives {answer.get('error', answer)}")
