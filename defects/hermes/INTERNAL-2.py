@@ -59,9 +59,14 @@ Path(home, "cache/openrouter_model_metadata.json").write_text('{"none": {"contex
 first = Hermes()
 session = first.call("session/new", **WHERE)["result"]["sessionId"]
 first.say(session, "hello")
+control = first.call("session/new", **WHERE)["result"]["sessionId"]
+first.say(control, "no length stop")
 first.process.communicate()
 
 second = Hermes()
+second.call("session/load", sessionId=control, **WHERE)
+assert str(second.updates).count("user_message_chunk") == 1, second.updates
+second.updates.clear()
 second.call("session/load", sessionId=session, **WHERE)
 second.process.communicate()
 

@@ -1,26 +1,66 @@
 """`session/load` answers with success for an id that Hermes never had, and then refuses every prompt."""
 
 import json
+import os
 import sys
+import tempfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from subprocess import PIPE, Popen
+from threading import Thread
 from typing import Any
+from uuid import uuid4
 
-agent = Popen([Path(sys.executable).with_name("hermes-acp")], stdin=PIPE, stdout=PIPE, text=True)
-
-
-def call(method: str, **params: Any) -> Any:
-    print(
-        json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}), file=agent.stdin, flush=True
-    )
-    return next(message for message in map(json.loads, agent.stdout) if message.get("id") == method)
+WHERE = {"cwd": str(Path.cwd()), "mcpServers": []}
+OFFLINE = {"model_catalog": {"enabled": False}, "security": {"tirith_enabled": False, "allow_lazy_installs": False}}
 
 
-call("initialize", protocolVersion=1)
-loaded = call("session/load", sessionId="never-existed", cwd=str(Path.cwd()), mcpServers=[])
-prompted = call("session/prompt", sessionId="never-existed", prompt=[{"type": "text", "text": "hello"}])
-agent.communicate()
+class Hermes:
+    def __init__(self) -> None:
+        self.process = Popen([Path(sys.executable).with_name("hermes-acp")], stdin=PIPE, stdout=PIPE, text=True)
+        self.updates: list[Any] = []
+        self.call("initialize", protocolVersion=1)
 
-if "error" in loaded or prompted.get("result", {}).get("stopReason") != "refusal":
-    sys.exit(f"the answers were {loaded} and {prompted}")
+    def call(self, method: str, **params: Any) -> Any:
+        request = {"jsonrpc": "2.0", "id": (id := uuid4().hex), "method": method, "params": params}
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        while (message := json.loads(self.process.stdout.readline())).get("id") != id:
+            self.updates.append(message.get("params", {}).get("update", {}))
+        return message
+
+    def say(self, session: str, text: str) -> Any:
+        return self.call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": text}])
+
+
+class Model(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        said = {"role": "assistant", "content": "ok"}
+        reply = json.dumps({"choices": [{"index": 0, "delta": said, "message": said, "finish_reason": "stop"}]})
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream" if body.get("stream") else "application/json")
+        self.end_headers()
+        self.wfile.write((f"data: {reply}\n\ndata: [DONE]\n\n" if body.get("stream") else reply).encode())
+
+
+server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+Thread(target=server.serve_forever, daemon=True).start()
+model = {"provider": "custom", "default": "fake", "api_key": "dummy", "context_length": 128000}
+model["base_url"] = f"http://127.0.0.1:{server.server_port}/v1"
+os.environ["HERMES_HOME"] = home = tempfile.mkdtemp()
+Path(home, "config.yaml").write_text(json.dumps({"model": model, **OFFLINE}))
+Path(home, "models_dev_cache.json").write_text('{"none": {"models": {}}}')  # or it would fetch the catalogues
+Path(home, "cache").mkdir()
+Path(home, "cache/openrouter_model_metadata.json").write_text('{"none": {"context_length": 128000}}')
+
+agent = Hermes()
+session = agent.call("session/new", **WHERE)["result"]["sessionId"]
+agent.call("session/load", sessionId=session, **WHERE)
+control = agent.say(session, "hello")["result"]["stopReason"]
+loaded = agent.call("session/load", sessionId="never-existed", **WHERE)
+prompted = agent.say("never-existed", "hello")
+agent.process.communicate()
+
+if control != "end_turn" or "error" in loaded or prompted.get("result", {}).get("stopReason") != "refusal":
+    sys.exit(f"the answers were {loaded} and {prompted}, and {control} for a known id")
 print(f"DEFECT: loading an unknown id gives the result {loaded['result']}, and a prompt then {prompted['result']}")

@@ -62,7 +62,11 @@ Path(home, "cache/openrouter_model_metadata.json").write_text('{"none": {"contex
 
 first = Hermes()
 session = first.call("session/new", **WHERE)["result"]["sessionId"]
+first.say(session, "CONTROL")
+first.say(session, "/reset")
 first.say(session, "SECRET")
+assert "CONTROL" not in requests[-1], "a reset with no turn running did not hold either"
+first.updates.clear()
 slow = {"sessionId": session, "prompt": [{"type": "text", "text": "slow"}]}
 request = {"jsonrpc": "2.0", "id": "slow", "method": "session/prompt", "params": slow}
 print(json.dumps(request), file=first.process.stdin, flush=True)

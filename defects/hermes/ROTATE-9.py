@@ -74,6 +74,7 @@ first.process.communicate()
 between, known = requests[8], str([requests[-1], summarized])  # the ninth request follows the first compaction
 merged = next(message["content"] for message in between if "THE-GIST" in message["content"])
 lost = [word for word in re.findall(r"(?:reply|prompt)-\w+", merged) if word not in known]
+assert all(f"prompt-b{number}" in known for number in range(8)), "messages that were not merged are lost too"
 if len(summarized) < 2 or not lost:
     sys.exit(f"nothing was lost of {merged[:300]!r}")
 print(f"DEFECT: {lost} shared a message with the first summary, and is in no summary request and no longer sent")
