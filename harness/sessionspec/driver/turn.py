@@ -74,7 +74,8 @@ class PendingTurn(Pending):
         )
         if self.world.can("model") and alone and not replies:
             if FAILED not in may:
-                raise Lost(f"{self.turn.label} was acknowledged, but the model was never asked about it")
+                missing = "gave no reply to it" if requests else "was never asked about it"
+                raise Lost(f"{self.turn.label} was acknowledged, but the model {missing}")
             return replace(outcome, ending=FAILED)  # the answer was an error message in place of a reply
         delivered = [part for part in replies if part.marker in (shown or "")]
         if shown is not None and replies and alone and not delivered:
