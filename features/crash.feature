@@ -93,14 +93,15 @@ Feature: CRASH: a kill costs only what was in flight
       Then a kill at any write does no harm when <action>
 
       Examples:
-        | operation     | action                    |
-        | a new session | a session "C" with 1 turn |
-        | a turn        | "A" takes a turn          |
-        | a compaction  | "A" is compacted          |
-        | a reset       | "A" is reset              |
-        | a fork        | "A" is forked as "C"      |
-        | a delete      | "A" is deleted            |
-        | a rewind      | "A" is rewound by 2 turns |
+        | operation     | action                             |
+        | a new session | a session "C" with 1 turn          |
+        | a turn        | "A" takes a turn                   |
+        | a tool call   | "A" takes a turn that calls a tool |
+        | a compaction  | "A" is compacted                   |
+        | a reset       | "A" is reset                       |
+        | a fork        | "A" is forked as "C"               |
+        | a delete      | "A" is deleted                     |
+        | a rewind      | "A" is rewound by 2 turns          |
 
     Scenario: Every crash point of a rename
       Given "A" is renamed

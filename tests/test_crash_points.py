@@ -43,6 +43,14 @@ def test_a_store_outside_the_scratch_folders_is_unsupported(tmp_path):
     assert (ran.status, ran.verdicts) == (2, {"CRASH-4": "unsupported"})
 
 
+def test_a_case_with_no_session_before_the_action_is_told_so(tmp_path):
+    step = 'Then a kill at any write does no harm when a session "A" with 1 turn'
+    (tmp_path / "own.feature").write_text(f"Feature: Own\n@CRASH-4\nScenario: Empty store\n{step}\n")
+    ran = sessionspec(tmp_path, "run", "--cases", "own.feature", "--only", "CRASH-4", "--check", "Empty store")
+    (check,) = (check for requirement in ran.report["requirements"] for check in requirement["checks"])
+    assert (check["verdict"], check["message"].split(", so ")[-1]) == ("error", "the scenario must make one first")
+
+
 def test_an_upgrade_is_judged_on_the_new_release(tmp_path):
     fault = TARGET + 'fault = "migration_drops_titles"\n'
     (tmp_path / "old.toml").write_text(fault + "earlier = true")

@@ -11,7 +11,7 @@ from sessionspec.checks.whole import REOPENS, blaming_the_store, require_room_fo
 from sessionspec.driver.checkpoints import Checkpoint, Checkpoints
 from sessionspec.driver.operations import ERROR, run
 from sessionspec.driver.world import World
-from sessionspec.errors import Leaked, NeverStored, NotExercised, Unsupported, Violation
+from sessionspec.errors import Leaked, NeverStored, NotExercised, SetupError, Unsupported, Violation
 from sessionspec.ledger.interrupted import was_reset
 from sessionspec.ledger.records import Ledger
 from sessionspec.process.writes import Handler, Write
@@ -23,6 +23,8 @@ ON_DISK = "a store in its scratch folders"
 class Rehearsal:
     def __init__(self, world: World, act: Callable[[], None], *, with_images: bool, cold: bool = False) -> None:
         """The writes of a start count only if it is `cold`. Otherwise the sessions are open when the action begins."""
+        if not world.ledger:
+            raise SetupError("writes are tried on a store that has a session, so the scenario must make one first")
         self.world, world.notes.is_rehearsed = world, True
         world.settle()
         world.instance.stop()

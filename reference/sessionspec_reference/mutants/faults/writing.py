@@ -14,6 +14,7 @@ from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.records import Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
+from sessionspec_reference.turns import Turns
 
 
 @fault("CRASH-4 DISK-2", spares="CRASH-1", compaction="in_place")
@@ -42,6 +43,16 @@ class rotation_takes_several_commits(Compactor):
         rest = [old.pop()] if old and old[-1].role == "user" else []
         self.apply(live, self.summarise(live, old), rest)
         self.sessions.refresh(live)
+
+
+@fault("CRASH-4", spares="HISTORY-6")
+class call_and_result_take_two_commits(Turns):
+    """Both come after the tool has run, so a kill in the tool leaves neither."""
+
+    def use_tool(self, live: Live, *asking: Message) -> None:
+        results = list(map(self.run_tool, asking))
+        self.sessions.append(live, *asking)
+        self.sessions.append(live, *results)
 
 
 @fault("CRASH-4")
