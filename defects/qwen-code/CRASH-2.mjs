@@ -1,5 +1,5 @@
 // The record after a torn one, as a crash leaves it, is joined to the same line, which breaks the chain of records.
-// The next load then loses everything before that point.
+// The next load then loses everything before that point. The control is a session whose file is left whole.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { globSync, mkdtempSync, readFileSync, statSync, truncateSync } from "node:fs";
@@ -41,22 +41,29 @@ async function start() {
 
 const where = { cwd: process.cwd(), mcpServers: [] };
 const first = await start();
-const { sessionId } = await first.call("session/new", where);
-for (const text of ["ONE", "TWO"]) await first.say(sessionId, `prompt-${text}`);
+const ids = [];
+while (ids.length < 2) {
+  ids.push((await first.call("session/new", where)).sessionId);
+  for (const text of ["ONE", "TWO"]) await first.say(ids.at(-1), `prompt-${text}`);
+}
 await first.stop();
-const [file] = globSync(`${process.env.QWEN_RUNTIME_DIR}/**/chats/${sessionId}.jsonl`);
+const [file] = globSync(`${process.env.QWEN_RUNTIME_DIR}/**/chats/${ids[0]}.jsonl`);
 const last = readFileSync(file, "utf8").trimEnd().split("\n").at(-1);
 truncateSync(file, statSync(file).size - Math.floor(last.length / 2));
 
 async function resumeWith(text) {
-  const agent = await start();
-  await agent.call("session/load", { ...where, sessionId });
-  await agent.say(sessionId, `prompt-${text}`);
+  const [agent, sent] = [await start(), []];
+  for (const sessionId of ids) {
+    await agent.call("session/load", { ...where, sessionId });
+    await agent.say(sessionId, `prompt-${text}`);
+    sent.push(requests.at(-1).match(/(?<=prompt-)[A-Z]+/g));
+  }
   await agent.stop();
-  return requests.at(-1).match(/(?<=prompt-)[A-Z]+/g);
+  return sent;
 }
-const [before, after] = [await resumeWith("THREE"), await resumeWith("FOUR")];
+const [[before], [after, control]] = [await resumeWith("THREE"), await resumeWith("FOUR")];
 model.close();
 
+if (!control.includes("ONE")) throw new Error(`the control has only [${control}]`);
 if (!before.includes("ONE") || after.includes("ONE")) throw new Error(`not seen: [${before}], then [${after}]`);
 console.log(`DEFECT: after a torn record the model gets [${before}], but after one more restart only [${after}]`);

@@ -1,4 +1,5 @@
 // A live session goes on writing after `deleteSession`, which puts it back in the list.
+// The control is deleted too, and gets no further prompt.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
@@ -38,16 +39,19 @@ async function start() {
 
 const where = { cwd: process.cwd(), mcpServers: [] };
 const agent = await start();
-const { sessionId } = await agent.call("session/new", where);
-const isListed = async () =>
-  (await agent.call("session/list", where)).sessions.some((it) => it.sessionId === sessionId);
-await agent.say(sessionId, "before the delete");
-const { success } = await agent.call("deleteSession", { sessionId, cwd: where.cwd });
-const wasGone = success && !(await isListed());
-await agent.say(sessionId, "after the delete");
-const isBack = await isListed();
+const isListed = async (id) => (await agent.call("session/list", where)).sessions.some((it) => it.sessionId === id);
+async function deleted() {
+  const { sessionId } = await agent.call("session/new", where);
+  await agent.say(sessionId, "before the delete");
+  const { success } = await agent.call("deleteSession", { sessionId, cwd: where.cwd });
+  if (!success || (await isListed(sessionId))) throw new Error("the session was not deleted");
+  return sessionId;
+}
+const [control, used] = [await deleted(), await deleted()];
+await agent.say(used, "after the delete");
+const back = [await isListed(control), await isListed(used)];
 await agent.stop();
 model.close();
 
-if (!wasGone || !isBack) throw new Error(`not seen: gone ${wasGone}, back ${isBack}`);
+if (`${back}` !== "false,true") throw new Error(`not seen: ${back}`);
 console.log("DEFECT: the deleted session left the list, took another prompt, and is listed again");

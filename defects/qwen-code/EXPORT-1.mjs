@@ -1,5 +1,6 @@
 // /export is recorded in the session that it exports.
 // The command and its answer show in the replay, and the session's time of last activity moves.
+// The control is the same wait with no export.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
@@ -46,6 +47,8 @@ const updatedAt = async () => (await first.call("session/list", where)).sessions
 await first.say(sessionId, "hello");
 await setTimeout(1500);
 const before = await updatedAt();
+await setTimeout(1500);
+if (before !== (await updatedAt())) throw new Error("updatedAt moves without an export");
 await first.say(sessionId, "/export json");
 await setTimeout(1500);
 const after = await updatedAt();

@@ -1,5 +1,5 @@
 // When it compacts before sending a prompt, a later process leaves that prompt out of the model's context.
-// The prompt is not in the summary either.
+// The prompt is not in the summary either. The control is the prompt after it, which is kept.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
@@ -51,7 +51,7 @@ async function start() {
 const where = { cwd: process.cwd(), mcpServers: [] };
 const first = await start();
 const { sessionId } = await first.call("session/new", where);
-for (const text of ["one", "two", "three", "FULL", "COMPACTS", "next"]) await first.say(sessionId, text);
+for (const text of ["one", "two", "three", "FULL", "COMPACTS", "CONTROL"]) await first.say(sessionId, text);
 await first.stop();
 const before = requests.at(-1);
 
@@ -62,6 +62,7 @@ await second.stop();
 model.close();
 
 const after = requests.at(-1);
+if (!after.includes("CONTROL")) throw new Error("the control is gone too");
 const has = [before, after, `${summarized}`].map((sent) => sent.includes("COMPACTS"));
 if (!after.includes("SUMMARY") || `${has}` !== "true,false,false") throw new Error(`not seen: ${has}`);
 console.log("DEFECT: the prompt that set off the compaction is sent before a restart, and is gone after it");
