@@ -80,6 +80,13 @@ def test_huge_usage_is_repeated_for_the_summary_of_that_conversation(model):
     assert [each[1]["usage"]["prompt_tokens"] == 980 for each in (answer, summary, later)] == [True, True, False]
 
 
+def test_the_summary_after_an_overflow_reports_huge_usage_and_the_retry_does_not(model):
+    model.inject(Action.OVERFLOW)
+    assert model.chat(model.marker)[0] == 400
+    summary, retry = model.chat(model.marker, model="summary"), model.chat(model.marker)
+    assert [each[1]["usage"]["prompt_tokens"] == 980 for each in (summary, retry)] == [True, False]
+
+
 def test_a_gate_holds_one_request_while_others_pass(model):
     gate = model.inject(Action.HOLD)
     with ThreadPoolExecutor() as pool:

@@ -60,6 +60,7 @@ async def admit(script: Script, request: Request, flaws: Iterable[Refusal] = ())
     if injection and injection.action in _ERRORS:
         raise Refusal(_ERRORS[injection.action])
     if injection and injection.action is Action.OVERFLOW:
+        script.swollen.update([*_markers_said(request)][-1:])
         raise Refusal(Cause.OVERFLOW, size=max(size, limit + 2000), limit=limit)
     if script.is_strict and script.context and size > limit and request.asks_the_model:
         request.flaw, request.refused = Cause.OVERFLOW, True
@@ -99,10 +100,14 @@ def tokens_read(script: Script, request: Request) -> int:
     """Only an injection reports a context that is nearly full, so that a large text is not compacted away unread."""
     context = script.context or DEFAULT_CONTEXT
     # An agent works out what a compaction saved from the size of the summary's request, so the two must agree.
-    said = (marker for message in request.messages for marker in message.found.direct)
-    if request.answer in script.swollen or (request.side and not script.swollen.isdisjoint(said)):
+    if request.answer in script.swollen or (request.side and not script.swollen.isdisjoint(_markers_said(request))):
         return context * 98 // 100
     return min(tokens(request.messages), context // 3)
+
+
+def _markers_said(request: Request) -> Iterable[str]:
+    """Without those that a summary only quotes."""
+    return (marker for message in request.messages for marker in message.found.direct)
 
 
 def _summary(script: Script, request: Request) -> Part:

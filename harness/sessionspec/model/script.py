@@ -127,7 +127,7 @@ class Script:
         self.homes: dict[str, str] = {}
         """For each marker, the conversation that was first to receive it."""
         self.swollen: set[str] = set()
-        """The replies that came with a report of huge usage."""
+        """The replies that came with a report of huge usage, and the prompts that were said to overflow."""
         self.signed: set[str] = set()
         """The ids of the tool calls that came with a signature."""
         self.kept: dict[str, list[Json]] = {}
