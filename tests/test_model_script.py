@@ -3,7 +3,10 @@
 import contextlib
 import gzip
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -107,6 +110,22 @@ def test_a_conversation_pages_its_items_and_can_be_deleted(model):
     assert (first["has_more"], rest["has_more"]) == (True, False)
     assert model.request("DELETE", path)[1]["deleted"]
     assert model.request("GET", f"{path}/items")[0] == 404
+
+
+@pytest.mark.parametrize(("hangs_up", "items"), [(False, 4), (True, 2)])
+def test_an_overtaken_response_is_added_to_its_conversation_only_if_its_client_still_waits(model, hangs_up, items):
+    id, gate, url = model.request("POST", "/conversations")[1]["id"], model.inject(Action.HOLD), urlsplit(model.url)
+    with contextlib.closing(HTTPConnection(url.netloc)) as client:
+        body = {"conversation": id, "input": model.marker, "tools": [{}]}
+        client.request("POST", f"{url.path}/responses", json.dumps(body))
+        gate.fired.wait()
+        if hangs_up:
+            client.close()
+        model.request("POST", "/responses", {**body, "input": "later"})
+        model.script.withdraw(gate)
+        while not next(each for each in model.script.requests if model.marker in each.markers).said:
+            time.sleep(0.001)
+        assert len(model.request("GET", f"/conversations/{id}/items")[1]["data"]) == items
 
 
 def test_a_conversation_has_the_documented_limits(model):

@@ -16,7 +16,7 @@ from aiohttp import web
 
 from sessionspec.model import texts
 from sessionspec.model.dialects import anthropic, chat, conversations, gemini, responses
-from sessionspec.model.dialects.wire import Response
+from sessionspec.model.dialects.wire import Response, has_hung_up
 from sessionspec.model.script import Request, Script, until
 from sessionspec.model.strictness import Cause, Refusal
 from sessionspec.protocol.schema import Json
@@ -66,6 +66,7 @@ class ModelServer:
         self._loop.call_soon_threadsafe(self._server.close)
 
     async def _serve(self, http: web.BaseRequest) -> web.StreamResponse:
+        has_hung_up.set(lambda: http.transport is None)
         with self._aside():
             return await self._handle(http)
 

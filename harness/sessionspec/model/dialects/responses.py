@@ -9,7 +9,7 @@ from sessionspec.ledger.messages import Message
 from sessionspec.model import answers, messages, strictness
 from sessionspec.model.answers import Answer, ToolCall
 from sessionspec.model.dialects import chat, conversations, items
-from sessionspec.model.dialects.wire import Response, argument_chunks, chunks, typed
+from sessionspec.model.dialects.wire import Response, argument_chunks, chunks, has_hung_up, typed
 from sessionspec.model.script import Request, Script
 from sessionspec.model.strictness import Cause, Refusal
 from sessionspec.protocol.schema import Json
@@ -43,7 +43,7 @@ async def create(script: Script, path: str, body: Json) -> Response:
     output += _output(answer)
 
     id, is_whole, conversation = f"resp_{answer.number}", not answer.breaks, _conversation(body)
-    if is_whole and conversation:
+    if is_whole and conversation and not _is_cancelled(script, conversation, earlier):
         conversations.add(script, conversation, given + output)
     if is_whole and body.get("store") is not False:
         script.kept |= {id: earlier + given + output} | {item["id"]: [item] for item in output}
@@ -76,6 +76,11 @@ async def compact(script: Script, path: str, body: Json) -> Response:
 async def count_tokens(script: Script, path: str, body: Json) -> Response:
     request = Request(path, _read(body, list(itertools.chain(*_context(script, body)))))
     return Response({"object": "response.input_tokens", "input_tokens": answers.tokens_read(script, request)})
+
+
+def _is_cancelled(script: Script, conversation: str, earlier: list[Json]) -> bool:
+    """Hanging up cancels a response. It may have been finished just before, but not after a later one."""
+    return has_hung_up.get()() and script.conversations.get(conversation) != earlier
 
 
 def _conversation(body: Json) -> str | None:

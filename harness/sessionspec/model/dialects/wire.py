@@ -1,7 +1,8 @@
 """What the codecs share: a response, and the pieces of a stream."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from sessionspec.model.answers import Answer, ToolCall
@@ -10,6 +11,8 @@ from sessionspec.protocol.schema import Json
 
 MODEL = "scripted"
 CHUNK, MOST_CHUNKS, ARGUMENT_CHUNKS = 47, 20, 8
+has_hung_up: ContextVar[Callable[[], bool]] = ContextVar("has_hung_up")
+"""Asks about the client whose request is being served."""
 _WORDING = {
     Cause.REJECTED: "The scripted model rejected this request.",
     Cause.RATE_LIMIT: "Too many requests. Please try again in 20ms.",
