@@ -8,8 +8,8 @@ from sessionspec.reports.causes import causes
 from sessionspec.reports.model import Evidence
 
 
-def failing(id, *staged, kind="lost", level="MUST"):
-    return judged(id, check("fail", kind=kind, evidence=Evidence(staged=list(staged))), level=level)
+def failing(id, *staged, level="MUST", kind="lost", **more):
+    return judged(id, check("fail", kind=kind, **more, evidence=Evidence(staged=list(staged))), level=level)
 
 
 def grouped(*requirements):
@@ -25,6 +25,12 @@ def test_a_restart_in_common_joins_only_failures_of_one_kind():
     found = grouped(
         failing("A-1", "stop"), failing("B-1", "stop", "fork"), failing("C-1", "stop", "fork", kind="order")
     )
+    assert found == [["A-1", "B-1"], ["C-1"]]
+
+
+def test_failed_calls_with_nothing_else_in_common_are_joined_by_their_message():
+    said = {"A-1": "turn failed: no row 7f3a", "B-1": "turn failed: no row 0c21", "C-1": "turn failed: bad JSON"}
+    found = grouped(*(failing(id, kind="call failed", message=message) for id, message in said.items()))
     assert found == [["A-1", "B-1"], ["C-1"]]
 
 

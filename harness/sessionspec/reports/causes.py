@@ -1,7 +1,9 @@
 """Groups a run's new failures by what probably causes them, since one bug fails many requirements."""
 
+import re
 from dataclasses import dataclass, field
 
+from sessionspec.errors import CallFailed
 from sessionspec.reports.model import Check, Judged, Report
 
 # So many checks restart, kill or hold something that this alone says little.
@@ -49,4 +51,9 @@ def _explains(first: Check, check: Check) -> bool:
     if not (first.evidence and check.evidence) or first.evidence.staged is None or check.evidence.staged is None:
         return False
     staged = set(first.evidence.staged)
-    return staged <= set(check.evidence.staged) and (first.kind == check.kind or not staged <= COMMONPLACE)
+    return staged <= set(check.evidence.staged) and (_harm(first) == _harm(check) or not staged <= COMMONPLACE)
+
+
+def _harm(check: Check) -> str | None:
+    """Calls fail for any reason, so there it is the target's message, without its ids and counts."""
+    return re.sub(r"\S*\d\S*", "", check.message) if check.kind == CallFailed.kind else check.kind
