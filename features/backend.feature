@@ -112,7 +112,7 @@ Feature: BACKEND: the late id
       Then every view reports the backend id of "A"
 
     @since.1.1
-    Scenario: The id outlasts two compactions
+    Scenario: The id is still reported once the session has grown old
       Given a session "A" with 1 turn
       And every view reports the backend id of "A"
       When "A" grows old
