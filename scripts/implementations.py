@@ -8,7 +8,8 @@ import itertools
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -81,9 +82,13 @@ def _updated(old: Judged, new: Judged) -> Judged:
     return new.model_copy(update={"checks": checks, "verdict": first_of(check.verdict for check in checks)})
 
 
+def _known(target: str) -> Mapping[str, Known]:
+    path = resolve(target).baseline if target.partition("@")[0] in shipped_names() else None
+    return read_baseline(path).known if path and path.exists() else {}
+
+
 def _with_reasons(report: Report) -> Report:
-    path = resolve(_name(report)).baseline if _name(report).partition("@")[0] in shipped_names() else None
-    known = read_baseline(path).known if path and path.exists() else {}
+    known = _known(_name(report))
     requirements = [_as_known(each, known[each.id]) if each.id in known else each for each in report.requirements]
     return report.model_copy(update={"requirements": requirements})
 
@@ -152,9 +157,17 @@ def _finding(report: Report, lead: Judged, start: str, followers: Sequence[Judge
     parts = [f"{_link(lead)} ({lead.level}): {_with_code(sentence)}"]
     parts += [f"Also {', '.join(map(_link, followers))}."] if followers else []
     folder = DEFECTS / _name(report).partition("@")[0]
-    if scripts := [path for each in (lead, *followers) for path in folder.glob(f"{each.id}.*")]:
-        parts.append(f"[Script](../defects/{folder.name}/{scripts[0].name}).")
+    own = (path for each in (lead, *followers) for path in folder.glob(f"{each.id}.*"))
+    if script := next(own, None) or _scripts_by_reason().get(_sentence(lead)):
+        parts.append(f"[Script](../defects/{script.parent.name}/{script.name}).")
     return f"- {' '.join(parts)}\\\n  {code(lead.rerun)}"
+
+
+@cache
+def _scripts_by_reason() -> dict[str, Path]:
+    """Two targets of one product share a script where their baselines give the same reason."""
+    entries = {path: _known(path.parent.name).get(path.stem) for path in sorted(DEFECTS.glob("*/*.*"))}
+    return {entry.reason: path for path, entry in entries.items() if entry and entry.reason.startswith("Defect:")}
 
 
 def _link(requirement: Judged) -> str:
