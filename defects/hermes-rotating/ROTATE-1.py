@@ -61,7 +61,7 @@ model["base_url"] = f"http://127.0.0.1:{server.server_port}/v1"
 os.environ["HERMES_HOME"] = home = tempfile.mkdtemp()
 Path(home, "config.yaml").write_text(
     json.dumps(
-        {"model": model, **OFFLINE, "compression": {"in_place": False, "protect_first_n": 1, "protect_last_n": 2}}
+        {"model": model, **OFFLINE, "compression": {"in_place": False, "protect_first_n": 0, "protect_last_n": 3}}
     )
 )
 Path(home, "models_dev_cache.json").write_text('{"none": {"models": {}}}')  # or it would fetch the catalogues
