@@ -87,6 +87,11 @@ def _injections(world: World, session: Session, place: Place, asked: list[str]) 
     return [first, Injection(Action.HOLD, asked, after=first)]
 
 
+def passed_the_threshold(world: World, since: Pending) -> bool:
+    """Whether a compaction came unprovoked, as one may in any turn where a threshold is declared."""
+    return bool(world.traits.threshold) and any(request.side for request in world.trace.requests(since.since))
+
+
 def catch_up(world: World, session: Session, *ended: Pending) -> None:
     """After operations that overlapped a compaction, finds out what was summarised and under which id it goes on."""
     world.settle()

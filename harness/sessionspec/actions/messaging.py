@@ -5,7 +5,7 @@ import time
 from typing import Literal
 
 from sessionspec.actions.compacting import Automatic, prove, provocation
-from sessionspec.actions.holding import MINTING, held
+from sessionspec.actions.holding import MINTING, catch_up, held, passed_the_threshold
 from sessionspec.actions.reading import take_snapshot
 from sessionspec.checks.backend import await_binding, require_scripted_backend
 from sessionspec.checks.internal import note_boilerplate
@@ -78,6 +78,8 @@ def send_to_busy(world: World, sender: Session, recipient: Session) -> None:
     with held(world, recipient, "at the reply", world.handle(recipient, current=True)) as running:
         world.waits.overtakes((sending := _begin_send(world, sender, recipient, turn)).call)
     running.finish(ERROR, alone=False)
+    if passed_the_threshold(world, running):
+        catch_up(world, recipient, running)
     if sending.finish(REFUSED):
         _await_arrival(world, sender, recipient, turn, sending, DONE)
     else:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sessionspec.actions.holding import COMPACTING, Place, catch_up, held
+from sessionspec.actions.holding import COMPACTING, Place, catch_up, held, passed_the_threshold
 from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, Pending, begin_create
 from sessionspec.driver.session import Handle, Session
@@ -50,7 +50,8 @@ def _race(world: World, session: Session, rivals: list[Rival], busy: Session, pl
             racer.finish(REFUSED)  # an implementation may do one thing at a time
     elif not sum(racer.finish(ERROR, alone=False) for racer in racers[: -1 if ends else None]) and not ends:
         raise Failed(f"all that overlapped failed: {'; '.join(str(racer.result.get('error')) for racer in racers)}")
-    for each in dict.fromkeys([busy] * (place in COMPACTING) + [session] * ("compact" in names)):
+    is_compacted = place in COMPACTING or (session is busy and passed_the_threshold(world, first))
+    for each in dict.fromkeys([busy] * is_compacted + [session] * ("compact" in names)):
         catch_up(world, each, *(racer for racer in racers if racer.session is each))
     if ends:
         racers[-1].finish(REFUSED)

@@ -17,7 +17,7 @@ from sessionspec_reference.mutants.transcripts import (
     with_earlier_images_dropped,
     without_tools,
 )
-from sessionspec_reference.records import Live, Message, Refused
+from sessionspec_reference.records import Live, Message, NotFound, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 from sessionspec_reference.turns import Turns
@@ -69,6 +69,8 @@ class refuses_a_second_writer(Turns):
         try:
             return super().take(live, prompt)
         finally:
+            with contextlib.suppress(NotFound, Refused):
+                self.sessions.refresh(live)  # the prompt of its own cancelled turn has not overtaken it
             self.busy.remove(epoch)
 
 
@@ -119,7 +121,7 @@ class drops_tool_calls_after_each_turn(Sessions):
         return live
 
 
-@variant(tool_history="dropped")
+@variant(tool_history="dropped", attachment_history="dropped")
 class folds_earlier_turns_into_a_system_message(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
