@@ -159,6 +159,16 @@ def test_maxfail_counts_new_failures_and_leaves_a_report_that_is_not_taken_for_w
     assert sessionspec(tmp_path, *run, "-x").status == 0
 
 
+def test_a_requirement_does_not_pass_on_the_checks_that_ran_before_an_early_end(tmp_path):
+    failing = case('When "A" takes a turn\nThen "A" is gone', tags="@MY-1")
+    story = ROBOT.replace("STORY-1", "MY-2") + '    A session "A" with 1 turn\n    "A" holds its conversation\n'
+    passing = {"b.feature": case(tags="@MY-2"), "c.feature": case(tags="@MY-3")}
+    write(tmp_path / "cases", {"a.feature": failing, **passing, "d.robot": story})
+    bad_target(tmp_path, "honest", {"late": 0.01})
+    stopped = sessionspec(tmp_path, "run", "--cases", "cases", "--only", "MY", "--jobs", "1", "-x")
+    assert stopped.verdicts == {"MY-1": "fail", "MY-3": "pass"}, stopped.output
+
+
 @pytest.mark.parametrize(
     "words",
     [

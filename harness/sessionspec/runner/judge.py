@@ -16,6 +16,12 @@ from sessionspec.text import did_you_mean
 _FRUITLESS = "no generated sequence got as far as a claim or a check of it. Give the machine more time with --budget."
 
 
+def in_part(requirement: Judged) -> Judged:
+    """Where an early end left some of its checks unmade, only a failure stands."""
+    stands = requirement.verdict in ("error", "fail", "known")
+    return requirement if stands else requirement.model_copy(update={"verdict": "deselected"})
+
+
 class Judge:
     def __init__(self, catalogue: Catalogue, baseline: Baseline, target: Target, settings: Settings) -> None:
         self.catalogue, self.baseline, self.target, self.settings = catalogue, baseline, target, settings

@@ -18,7 +18,7 @@ from sessionspec.reports.wording import in_words
 from sessionspec.requirements import SPEC_VERSION
 from sessionspec.runner import plan
 from sessionspec.runner.job import Job, Results, as_check
-from sessionspec.runner.judge import Judge
+from sessionspec.runner.judge import Judge, in_part
 from sessionspec.runner.pool import Pool
 from sessionspec.runner.settings import Settings
 from sessionspec.spec import catalogue as catalogues
@@ -51,6 +51,8 @@ class Run:
         self.baseline_path = _baseline_path(target, settings)
         self.baseline = read_baseline(self.baseline_path) if self.baseline_path else Baseline()
         self.results = Results()
+        self.unfinished: set[int] = set()
+        """The places of the items that an early end has left out or cut short."""
         self.survey: Survey | None = None
         self.isolated = self.stopped = False
 
@@ -80,6 +82,8 @@ class Run:
         settings, record = self.settings, self._target_record()
         judge = Judge(self.catalogue, self.baseline, self.target, settings)
         judged = [judge.verdict(id, self.results, wanted=id in self.wanted) for id in self.catalogue.requirements]
+        cut_short = {id for place in self.unfinished for id in self.catalogue.items[place].requirements}
+        judged = [in_part(each) if each.id in cut_short else each for each in judged]
         stale = [*self.baseline.silenced(record), *judge.stale_entries(judged)]
         return Report(
             spec=self.target.file.spec or SPEC_VERSION,
@@ -163,13 +167,15 @@ def _execute(current: Run, pool: Pool, output: Output, progress: Progress) -> No
     progress(0, len(current.items), "starting the adapter")
     (_, probed), *_ = pool.map(Job.probe, [current.target] * _probes(current))
     tasks, done, maxfail = current.tasks(*probed), 0, current.settings.maxfail
-    total = sum(len(task.items) for task in tasks)
+    current.unfinished = {place for task in tasks for place in task.items}
+    total = len(current.unfinished)
     for task, results in pool.map(Job.run, tasks):
         current.results.add(results)
         done += len(task.items)
         progress(done, total, f"checks: {in_words(check for *_, check in current.results.checks)}")
         if results.fatal:
             return
+        current.unfinished -= set(task.items)
         if maxfail and done < total and len(current.report().blocking("fail")) >= maxfail:
             current.stopped, current.results.fatal = True, f"stopped by --maxfail {maxfail}"
             break
