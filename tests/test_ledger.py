@@ -158,6 +158,8 @@ def chat():
         "r1_and_its_end": Message("assistant", r1.text + r1.text[-5:]),
         "r1_on_one_line": Message("assistant", " ".join(r1.text.split())),
         "u1_as_tool": Message("tool", u1.text),
+        "theirs": theirs,
+        "unknown": Message("user", markers.spell(Kind.USER, 99)),
     }
     chat.view = lambda words, **options: chat.difference([spelt[word] for word in words.split()], **options)
     return chat
@@ -191,6 +193,8 @@ def test_a_legitimate_view_is_accepted(chat, view):
         ("reversed_in_system", "misplaced", "has turn 1 of A after turn 2 of A"),
         ("r1 u1 u2 r2", "misplaced", "has turn 1 of A after its reply"),
         ("u1_as_tool r1 u2 r2", "misplaced", "gives turn 1 of A the role 'tool'"),
+        ("u1 r1 u2 r2 theirs", "leaked", "holds turn 1 of B, which belongs to another session"),
+        ("u1 r1 u2 r2 unknown", "leaked", "holds a turn that it should not have"),
         ("u1 r1_on_one_line u2 r2", "changed", r"from character 25 of 49, ' First line.\n\nssr"),
     ],
 )

@@ -102,8 +102,10 @@ class _Comparison:
             elif marker in forgotten:
                 ended = "delete" if record.deleted else "reset"
                 yield self.differs("leaked", f"still holds {label(self.ledger, marker)}, from before the {ended}")
-            elif marker in theirs or kind_of(marker) == Kind.USER:
+            elif marker in theirs:
                 yield self.differs("leaked", f"holds {label(self.ledger, marker)}, which belongs to another session")
+            elif kind_of(marker) == Kind.USER:  # another scenario's, or that of an action which is judged as not made
+                yield self.differs("leaked", "holds a turn that it should not have")
 
     def missing(self) -> Iterator[Difference]:
         """Every acknowledged prompt and reply must be there, whole."""

@@ -167,9 +167,5 @@ def markers_of(turns: Iterable[Turn]) -> frozenset[str]:
 def label(ledger: Ledger, marker: str) -> str:
     """What a marker stands for, in words."""
     turns = (turn for record in ledger.values() for turn in record.turns + record.forgotten)
-    unknown: dict[str, str] = {
-        Kind.USER: "a turn of another scenario",
-        Kind.REPLY: "a reply",
-        Kind.SUMMARY: "a summary",
-    }
+    unknown: dict[str, str] = {Kind.USER: "an unexpected turn", Kind.REPLY: "a reply", Kind.SUMMARY: "a summary"}
     return next((t.label_of(marker) for t in turns if marker in t.markers), unknown.get(kind_of(marker), marker))
