@@ -86,14 +86,22 @@ def send_to_busy(world: World, sender: Session, recipient: Session) -> None:
         world.record(Operation("receive", recipient.name, turn=turn), Outcome(REFUSED))
 
 
-@action('"{sender}" sends a message to "{recipient}", whose {part} fails', "send model")
-def send_to_failing(world: World, sender: Session, recipient: Session, part: Literal["run", "backend"]) -> None:
+@action('"{sender}" sends a message to "{recipient}", whose run fails', "send model")
+def send_to_failing(world: World, sender: Session, recipient: Session) -> None:
     """The send itself may fail."""
-    if part == "backend":
-        world.need("backend")
-        require_scripted_backend(world)
-        await_binding(world, recipient)
-    turn, path = _message(world, sender, recipient), f"{MINTING}/.+" if part == "backend" else None
+    _send_rejected(world, sender, recipient, path=None)
+
+
+@action('"{sender}" sends a message to "{recipient}", whose backend fails', "send model backend")
+def send_to_failing_backend(world: World, sender: Session, recipient: Session) -> None:
+    """The send itself may fail."""
+    require_scripted_backend(world)
+    await_binding(world, recipient)
+    _send_rejected(world, sender, recipient, path=f"{MINTING}/.+")
+
+
+def _send_rejected(world: World, sender: Session, recipient: Session, path: str | None) -> None:
+    turn = _message(world, sender, recipient)
     with world.instance.script.injecting(Injection(Action.REJECT, [turn.marker], path=path)) as rejection:
         was_taken = (sending := _begin_send(world, sender, recipient, turn)).finish(FAILED)
         _await_arrival(world, sender, recipient, turn, sending, FAILED)
