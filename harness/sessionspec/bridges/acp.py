@@ -20,6 +20,8 @@ from sessionspec_adapter import NotFound, Refused
 
 # For each of ACP's session capabilities, the method that it gives.
 _GIVES = {"list": "list", "resume": "open", "fork": "fork", "delete": "delete", "close": "release", "title": "rename"}
+# These are the defaults, but early agents require them to be spelt out.
+_NO_CAPABILITIES = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
 
 Acp.model_rebuild()  # once, before the worker forks
 
@@ -158,7 +160,7 @@ class AcpBridge(CommandBridge):
 
     async def _greet(self, agent: Agent) -> Json:
         hello = await agent.request(
-            AGENT_METHODS["initialize"], {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
+            AGENT_METHODS["initialize"], {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": _NO_CAPABILITIES}
         )
         if (spoken := hello.get("protocolVersion")) != PROTOCOL_VERSION:
             raise ProgramError(f"the agent speaks ACP version {spoken}, and sessionspec version {PROTOCOL_VERSION}")
