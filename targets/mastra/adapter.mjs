@@ -11,7 +11,8 @@ let agent, memory, modules;
 const manifest = (name) => JSON.parse(readFileSync(join(modules, name, "package.json"), "utf8"));
 
 function load(name, entry = ".") {
-  const file = manifest(name).exports[entry].import.default;
+  const { exports } = manifest(name);
+  const file = (exports[entry] ?? exports["./*"]).import.default.replace("*", entry.slice(2));
   return import(pathToFileURL(join(modules, name, file)));
 }
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from inspect import signature
 from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
@@ -18,10 +19,10 @@ from openai.types.responses import ResponseStreamEvent
 from sessionspec_adapter import Refused
 
 Json = dict[str, Any]
-TOOLS = {
-    "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
-    "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
-}
+HAS_APPROVALS = "needs_approval" in signature(agents.function_tool).parameters
+TOOLS = {"tool": {"name": "fetch", "arguments": {"url": "${url}"}}}
+if HAS_APPROVALS:
+    TOOLS["guarded_tool"] = {"name": "guarded_fetch", "arguments": {"url": "${url}"}}
 
 # The client imports its resources and builds its parsers on first use, which would take a second in every process.
 for item in ({"type": "message", "content": [{"type": "output_text"}]}, {"type": "function_call"}):
@@ -55,15 +56,14 @@ def prompt(text: str, attachments: Sequence[Json]) -> Any:
 
 class Adapter:
     version = agents.__version__
-    capabilities = ["open", "history", "info", "reset", "delete", "scribble", "cancel", "approve", "rewind"]
-    capabilities += ["durable", "shared", "model", "tools", "attachments"]
+    capabilities = ["open", "history", "info", "reset", "delete", "scribble", "cancel", "rewind"]
+    capabilities += ["durable", "shared", "model", "tools", "attachments", *["approve"] * HAS_APPROVALS]
 
     def __init__(self, store: Path, model: str) -> None:
         self.store, self.client = store, openai.AsyncOpenAI(base_url=model, api_key="dummy")
-        tools = [
-            agents.function_tool(fetch),
-            agents.function_tool(fetch, name_override="guarded_fetch", needs_approval=True),
-        ]
+        tools = [agents.function_tool(fetch)]
+        if HAS_APPROVALS:
+            tools.append(agents.function_tool(fetch, name_override="guarded_fetch", needs_approval=True))
         self.agent = agents.Agent(name="agent", model=agents.OpenAIResponsesModel("scripted", self.client), tools=tools)
 
     def session(self, id: str | None) -> Any:
@@ -77,7 +77,7 @@ class Adapter:
         handle.run = run = agents.Runner.run_streamed(self.agent, input, session=handle.session)
         async for _ in run.stream_events():
             pass
-        if run.interruptions:
+        if HAS_APPROVALS and run.interruptions:
             self.paused_run(handle).write_text(run.to_state().to_string())
             return {"waiting": True}
         return {} if run.final_output is None else {"reply": run.final_output}
