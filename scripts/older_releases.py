@@ -13,16 +13,17 @@ AGES = [timedelta(days) for days in (122, 243, 365)]
 
 
 def older_releases(target: Target) -> list[str]:
-    """A package that is younger than an age gives its first release."""
+    """Where the adapter fits no release of an age, the oldest that it fits stands in."""
     known = registry.releases(target)
-    dated = {version: date for version in registry.finals(known) if (date := known[version])}
+    fitting = (version for version in registry.finals(known) if install.fits(target.at(version)))
+    dated = {version: date for version in fitting if (date := known[version])}
     pinned, first = dated[str(target.version)], next(iter(dated))
     found = ([first, *(version for version, date in dated.items() if date <= pinned - age)][-1] for age in AGES)
     return list(dict.fromkeys(found))
 
 
 def is_judged(release: Target) -> bool:
-    """Whether it installs, starts and gets verdicts, whatever they are."""
+    """Whether it installs, starts and gets a verdict on a plain conversation, whichever that is."""
     was_there = install.is_installed(release)
     with tempfile.TemporaryDirectory() as out:
         options = ["--only", "HISTORY-1", "--quick", "--jobs", "1", "--out", out]
@@ -30,8 +31,9 @@ def is_judged(release: Target) -> bool:
         ran = subprocess.run(command, capture_output=True, text=True)
     if not was_there:
         shutil.rmtree(install.folder(release), ignore_errors=True)  # together they take many gigabytes
-    print(f"{release.label}: {f'NOT JUDGED  {ran.stderr[-600:]}' if ran.returncode > 1 else 'judged'}", flush=True)
-    return ran.returncode <= 1
+    verdicts = {0: "passes", 1: ran.stdout.partition("\n  check:")[0]}
+    print(f"{release.label}: {verdicts.get(ran.returncode, f'NOT JUDGED  {ran.stderr[-600:]}')}", flush=True)
+    return ran.returncode in verdicts
 
 
 if __name__ == "__main__":

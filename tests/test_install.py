@@ -157,6 +157,16 @@ def test_another_release_gets_its_companions_and_the_dependencies_of_its_day(tmp
     }
 
 
+@pytest.mark.parametrize("version", ["0.8", "0.9", "0.9-odd"])
+def test_a_release_that_the_adapter_does_not_fit_is_refused_before_it_is_installed(tmp_path, version):
+    pinned = target(tmp_path, 'pip = ["tiny==${version}"]\nreleases = ">0.9"')
+    with pytest.raises(SetupError, match=rf"@{version} is not among the releases that its adapter fits: >0.9"):
+        install.install(pinned.at(version), pytest.fail)
+    assert install.fits(pinned) and install.fits(pinned.at("0.10rc1"))
+
+
 def test_a_range_of_releases_that_is_none_is_refused(tmp_path):
+    with pytest.raises(SetupError, match=r"releases.*range of versions"):
+        target(tmp_path, 'pip = ["tiny"]\nreleases = "2.x"')
     with pytest.raises(SetupError, match=r"companions.*releases"):
         target(tmp_path, 'pip = ["tiny"]\ncompanions = [{ releases = "2.x", pip = ["helper"] }]')

@@ -5,7 +5,7 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from sessionspec.bridges.settings import Acp, Commands, Http, Pattern
 from sessionspec.documents import Table
@@ -19,6 +19,17 @@ def _like(pattern: str, example: str) -> AfterValidator:
         return text
 
     return AfterValidator(check)
+
+
+def _a_range(releases: str) -> str:
+    try:
+        SpecifierSet(releases)
+    except InvalidSpecifier:
+        raise ValueError("it must be a range of versions, like '<2.3' or '>=1.4,<2'") from None
+    return releases
+
+
+Range = Annotated[str, AfterValidator(_a_range)]
 
 
 def _sendable(table: dict[str, Any]) -> dict[str, Any]:
@@ -69,22 +80,14 @@ class Service(Table):
 class Companions(Table):
     """Packages that only some releases need."""
 
-    releases: str
+    releases: Range
     pip: list[str] = []
     npm: list[str] = []
-
-    @field_validator("releases")
-    @classmethod
-    def _is_a_range(cls, releases: str) -> str:
-        try:
-            SpecifierSet(releases)
-        except InvalidSpecifier:
-            raise ValueError("it must be a range of versions, like '<2.3' or '>=1.4,<2'") from None
-        return releases
 
 
 class Install(Table):
     version: Annotated[str, _like(r"\w[\w.+!-]{0,99}", "'1.2.3'")]
+    releases: Range | None = None
     pip: list[str] = []
     pip_pins: list[str] = []
     npm: list[str] = []

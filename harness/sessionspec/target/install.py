@@ -14,8 +14,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from packaging.specifiers import SpecifierSet
-
 from sessionspec import paths
 from sessionspec.errors import SetupError
 from sessionspec.target import registry
@@ -44,8 +42,18 @@ def is_installed(target: Target) -> bool:
     return all((stamp.parent / name).exists() for name in names)
 
 
+def fits(target: Target) -> bool:
+    """An adapter that calls what a release lacks would get that release blamed."""
+    span = target.file.install and target.file.install.releases
+    return not span or registry.is_within(str(target.version), span)
+
+
 def install(target: Target, progress: Progress, *, force: bool = False) -> None:
     """Does nothing if the release is there and whole. An install that does not finish is removed."""
+    if target.file.install and not fits(target):
+        raise SetupError(
+            f"{target.label} is not among the releases that its adapter fits: {target.file.install.releases}"
+        )
     if target.earlier:
         install(target.earlier, progress, force=force)
     if target.file.install and (target.file.install.node or target.file.install.npm):
@@ -86,7 +94,7 @@ def _recipe(target: Target) -> dict[str, Any]:
     else:
         recipe["dated"] = True
     for companions in target.file.install.companions:
-        if (version := registry.parse(target.version)) and SpecifierSet(companions.releases).contains(version, True):
+        if registry.is_within(target.version, companions.releases):
             recipe["pip"] += companions.pip
             recipe["npm"] += companions.npm
     python = sys.implementation.cache_tag if recipe["pip"] else None

@@ -8,6 +8,7 @@ import sys
 from datetime import datetime
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from sessionspec.errors import SetupError
@@ -36,6 +37,11 @@ def parse(version: str) -> Version | None:
         return Version(version)
     except InvalidVersion:
         return None
+
+
+def is_within(version: str, span: str) -> bool:
+    """Previews count, and a version that cannot be ordered is in no range."""
+    return (parsed := parse(version)) is not None and SpecifierSet(span).contains(parsed, prereleases=True)
 
 
 def finals(found: Releases) -> list[str]:
