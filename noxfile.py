@@ -94,7 +94,7 @@ def upgrades(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def older_releases(session: nox.Session) -> None:
-    """Each shipped target starts and gets verdicts across a year of its releases. Name targets to run fewer."""
+    """Each shipped target gets verdicts on the releases of a year that it fits. Name targets to run fewer."""
     install(session)
     session.run("python", "scripts/older_releases.py", *session.posargs)
 

@@ -13,10 +13,9 @@ AGES = [timedelta(days) for days in (122, 243, 365)]
 
 
 def older_releases(target: Target) -> list[str]:
-    """Where the adapter fits no release of an age, the oldest that it fits stands in."""
+    """A package that is younger than an age gives its first release."""
     known = registry.releases(target)
-    fitting = (version for version in registry.finals(known) if install.fits(target.at(version)))
-    dated = {version: date for version in fitting if (date := known[version])}
+    dated = {version: date for version in registry.finals(known) if (date := known[version])}
     pinned, first = dated[str(target.version)], next(iter(dated))
     found = ([first, *(version for version, date in dated.items() if date <= pinned - age)][-1] for age in AGES)
     return list(dict.fromkeys(found))
@@ -38,6 +37,8 @@ def is_judged(release: Target) -> bool:
 
 if __name__ == "__main__":
     targets = [target for target in map(resolve, sys.argv[1:] or shipped_names()) if target.file.install]
-    results = [is_judged(target.at(version)) for target in targets for version in older_releases(target)]
-    print(f"{results.count(True)} of {len(results)} releases were judged")
-    sys.exit(not all(results))
+    releases = [target.at(version) for target in targets for version in older_releases(target)]
+    results = [is_judged(release) for release in releases if install.fits(release)]
+    print("outside their adapter's range:", *(release.label for release in releases if not install.fits(release)))
+    print(f"{results.count(True)} of {len(releases)} releases were judged")
+    sys.exit(not results or not all(results))
