@@ -131,6 +131,11 @@ def test_the_end_of_input_ends_a_running_command(bridge):  # noqa: F811
         ("import", {"match": r"as (?P<id>\S+)"}, "Imported as s1\n", {"id": "s1"}),
         ("export", {}, '{"data": "raw"}', {"data": '{"data": "raw"}'}),
         ("delete", {}, "Deleted.", {}),
+        ("list", {"default": {"sessions": []}}, "{}", {"sessions": []}),
+        ("list", {"default": {"sessions": []}}, "null", {"sessions": []}),
+        ("list", {"default": {"sessions": []}}, '[{"id": "a"}]', {"sessions": [{"id": "a", "backend": None}]}),
+        ("history", {"pick": {"messages": "a.b"}, "default": {"messages": []}}, '{"a": null}', {"messages": []}),
+        ("get_state", {"default": {"values": {}}}, '{"values": {"a": 0}}', {"values": {"a": 0}}),
         ("files", {"output": "lines"}, "/a\n/b\n", {"paths": ["/a", "/b"]}),
         (
             "history",
@@ -150,6 +155,11 @@ def test_a_bare_list_of_sessions_is_read_with_its_times_in_seconds(moment):
     assert [(info["id"], info["updated"]) for info in result["sessions"]] == [("a", 1_700_000_000)]
 
 
+def test_a_missing_list_is_not_taken_for_an_empty_one_without_a_default():
+    with pytest.raises(ProgramError, match=r"list\.default\.sessions = \[\]"):
+        result_of("list", Command(command=["x"]), "{}")
+
+
 @pytest.mark.parametrize("settings", [{}, {"match": r"(?P<id>\d+)"}])
 def test_output_of_another_kind_is_quoted(settings):
     with pytest.raises(ProgramError, match="Welcome"):
@@ -162,6 +172,7 @@ def test_output_of_another_kind_is_quoted(settings):
         ('commands.trun.command = ["true"]', "unknown key 'trun'. Did you mean 'turn'"),
         ('commands.turn.comand = ["true"]', "commands.turn: unknown key 'comand'. Did you mean 'command'"),
         ('commands.turn = { command = ["true"], pick.replay = "a" }', "no field 'replay'. Did you mean 'reply'"),
+        ('commands.turn = { command = ["true"], default.replay = "a" }', "turn.default has no field 'replay'"),
         ('commands.turn.command = ["true", "${txt}"]', "Did you mean 'text'"),
         ('commands.turn.command = ["true", "${title}"]', "turn has no placeholder 'title'"),
         ('commands.turn.command = ["${text}"]', "must start with a program"),

@@ -66,6 +66,13 @@ def test_a_write_that_the_server_only_buffers_survives_a_restart_and_not_a_kill(
     assert "GET /sessions/" in failed[0]["evidence"]["logs"]["service"]
 
 
+def test_a_server_and_the_commands_that_end_it_run_in_its_cwd(project):
+    change(project / "sessionspec.toml", 'command = ["${python}",', f'cwd = "conformance"{ENDED}{DETACHED}')
+    ran = sessionspec(project, "run", *KILLED, "--jobs", "1")
+    assert (ran.status, set(ran.verdicts.values()), (project / "conformance/pid").exists()) == (0, {"pass"}, True)
+    assert_nothing_left(ran)
+
+
 def test_a_server_that_detaches_is_ended_by_its_commands(project):
     change(project / "sessionspec.toml", 'command = ["${python}",', ENDED + DETACHED)
     ran = sessionspec(project, "run", *KILLED)
@@ -98,6 +105,7 @@ def test_doctor_notices_state_that_outlives_a_store(project):
         ("[service]", '[deadlines]\nstart = 2\n[service]\nready = "/nowhere"', "did not answer /nowhere with success"),
         ("[service]\ncommand", "[options]\ncommand", "[http] needs a [service]"),
         ("[service]", '[service]\nkill = ["true"]', "give both 'kill' and 'stop'"),
+        ("[service]", '[service]\ncwd = "nowhere"', "service.cwd: there is no folder"),
         ("POST /sessions/${id}/messages", "/sessions", "a method and a path"),
         ("${text}", "${title}", "turn has no placeholder 'title'"),
         ("[http.list]", "[http.lsit]", "list"),

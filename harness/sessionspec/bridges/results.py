@@ -56,8 +56,12 @@ def result_of(name: str, reading: Reading, output: str) -> Json:
         result = _pick(document, fields, {fields[0]: WHOLE, **reading.pick})
     else:
         result = _pick(document, fields, reading.pick)
+    result |= {field: value for field, value in reading.default.items() if result.get(field) is None}
     if operation.item and not isinstance(result.get(fields[0]), list):
-        raise ProgramError(f"{name}.pick.{fields[0]} must be the path of a list in the output: {output[:200]!r}")
+        raise ProgramError(
+            f"{name}.pick.{fields[0]} must be the path of a list in the output: {output[:200]!r}. "
+            f"If an empty list is left out, add {name}.default.{fields[0]} = []"
+        )
     if operation.item:
         result[fields[0]] = [_pick(item, operation.item.split(), reading.each) for item in result[fields[0]]]
         for field in (field for field in _IN_EVERY_ITEM.get(name, ()) if result[fields[0]]):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from sessionspec.documents import Table
 from sessionspec.protocol.schema import is_own
@@ -146,6 +146,7 @@ class Reading(Table):
     output: Literal["json", "jsonl", "events", "lines", "text"] = "json"
     match: Pattern | None = None
     pick: dict[str, str] = {}
+    default: dict[str, JsonValue] = {}
     each: dict[str, str] = {}
     roles: dict[str, str] = {}
 
@@ -153,6 +154,7 @@ class Reading(Table):
         operation = OPERATIONS.get(name, OWN_OPERATION)
         _require_among(placeholders_in(template), f"{operation.placeholders} {further}", name, "placeholder")
         _require_among(set(self.pick), operation.result, f"{name}.pick", "field")
+        _require_among(set(self.default), operation.result, f"{name}.default", "field")
         _require_among(set(self.each), operation.item, f"{name}.each", "field")
 
 

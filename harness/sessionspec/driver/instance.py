@@ -100,7 +100,7 @@ class Instance:
         with contextlib.suppress(AdapterError):  # the probe has said so
             self.kill()
             if (settings := self.sandbox.target.file.service) and settings.remove:
-                run_command(self.sandbox, settings.remove)
+                run_command(self.sandbox, settings, settings.remove)
         if self._reserved:
             self._reserved.close()
         self._resources.server.unmount(self.script)

@@ -65,6 +65,7 @@ class Service(Table):
     """A server that listens on `${port}`. One that detaches, as a container does, needs commands that end it."""
 
     command: Arguments
+    cwd: str = "${workspace}"
     ready: Annotated[str, _like("/[!-~]*", "'/health'")] | None = None
     kill: Arguments | None = None
     stop: Arguments | None = None

@@ -8,8 +8,9 @@ import signal
 import socket
 import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 
-from sessionspec.errors import AdapterError, Failed
+from sessionspec.errors import AdapterError, Failed, SetupError
 from sessionspec.process.child import Child, Start, wait_until, with_log
 from sessionspec.target.file import Service
 from sessionspec.target.launch import Sandbox
@@ -39,7 +40,7 @@ def reserve_port() -> socket.socket:
 class RunningService:
     def __init__(self, sandbox: Sandbox, settings: Service, start: Start) -> None:
         self._sandbox, self._settings, self._deadlines = sandbox, settings, sandbox.target.file.deadlines
-        spawn = start(sandbox.command(settings.command), sandbox.workspace, sandbox.env)
+        spawn = start(sandbox.command(settings.command), _cwd(sandbox, settings), sandbox.env)
         with (sandbox.root / LOG).open("ab") as log:
             self._child = Child(lambda streams: spawn((streams[0], log.fileno(), log.fileno())))
         os.close(self._child.stdout)
@@ -69,7 +70,7 @@ class RunningService:
         """Asks it to shut down, and kills what is left when its time is up."""
         self._child.note_descendants()
         if self._settings.stop:
-            run_command(self._sandbox, self._settings.stop)
+            run_command(self._sandbox, self._settings, self._settings.stop)
         else:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self._child.pid, signal.SIGTERM)
@@ -79,7 +80,7 @@ class RunningService:
 
     def kill(self) -> None:
         if self._settings.kill:
-            run_command(self._sandbox, self._settings.kill)
+            run_command(self._sandbox, self._settings, self._settings.kill)
         self._child.kill()
         self._child.close_stdin()
         if not wait_until(lambda: not self.is_listening, self._deadlines.ping):
@@ -109,11 +110,18 @@ def service_log(sandbox: Sandbox) -> str:
     return ""
 
 
-def run_command(sandbox: Sandbox, command: Sequence[str]) -> None:
+def _cwd(sandbox: Sandbox, settings: Service) -> Path:
+    folder: Path = sandbox.target.here / sandbox.expand(settings.cwd)
+    if not folder.is_dir():
+        raise SetupError(f"{sandbox.target.label}: service.cwd: there is no folder {folder}")
+    return folder
+
+
+def run_command(sandbox: Sandbox, settings: Service, command: Sequence[str]) -> None:
     """Its status says nothing, since there may be nothing left to end. The port tells."""
-    words, seconds = sandbox.command(command), sandbox.target.file.deadlines.start
+    words, cwd, seconds = sandbox.command(command), _cwd(sandbox, settings), sandbox.target.file.deadlines.start
     with (sandbox.root / LOG).open("ab") as log:
         try:
-            subprocess.run(words, cwd=sandbox.workspace, env=sandbox.env, stdout=log, stderr=log, timeout=seconds)
+            subprocess.run(words, cwd=cwd, env=sandbox.env, stdout=log, stderr=log, timeout=seconds)
         except subprocess.TimeoutExpired:
             raise AdapterError(f"[service]: {command[0]} was still running after {seconds:g} s") from None
