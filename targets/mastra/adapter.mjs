@@ -1,12 +1,14 @@
 // Mastra: an agent with message history on LibSQL. A session is a thread, a scope is a resource, and state is metadata.
+// A send is a notification, whose record has its delivery, and a background run is a schedule.
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { NotFound, Refused, serve } from "../wire.mjs";
 
 const handles = new Map();
-let agent, memory, modules;
+let mastra, agent, memory, modules, workers;
 
 const manifest = (name) => JSON.parse(readFileSync(join(modules, name, "package.json"), "utf8"));
 
@@ -40,6 +42,7 @@ function toInfo({ id, title, metadata, updatedAt }) {
 
 /** One stored message holds all the steps of a reply, its tool calls too. */
 function toMessages(message) {
+  if (message.role === "signal") return [{ role: "user", text: textOf(message), internal: true }];
   const calls = message.content.parts.filter(({ type }) => type === "tool-invocation");
   const said = calls.length && !textOf(message) ? [] : [{ role: message.role, text: textOf(message) }];
   return [...calls.map(() => ({ role: "tool", text: "" })), ...said];
@@ -96,7 +99,7 @@ const methods = {
       memory: new Memory(),
     });
     const storage = new LibSQLStore({ id: "store", url: `file:${join(store, "mastra.db")}` });
-    new Mastra({ agents: { agent }, storage, logger: false }); // its logger writes to stdout
+    mastra = new Mastra({ agents: { agent }, storage, logger: false }); // its logger writes to stdout
     memory = await agent.getMemory();
     return {
       name: "mastra",
@@ -105,6 +108,8 @@ const methods = {
         ...["open", "history", "list", "get", "rename", "reset", "fork", "delete"],
         ...["cancel", "approve", "rewind", "branch", "set_state", "get_state"],
         ...["durable", "shared", "ids", "metadata", "scopes", "model", "tools", "attachments"],
+        ...(agent.sendNotificationSignal ? ["send", "delivery"] : []),
+        ...(mastra.schedules ? ["background"] : []),
       ],
       traits: {
         listed: "create",
@@ -139,6 +144,36 @@ const methods = {
     if (!waiting) throw new Refused("no run is suspended");
     const call = { runId: waiting.runId, toolCallId: waiting.toolCalls[0].toolCallId };
     return run(handle, (options) => agent[granted ? "approveToolCall" : "declineToolCall"]({ ...options, ...call }));
+  },
+
+  /** A notification of any lower priority would be deferred while its recipient is busy. */
+  async send({ handle, to, text }) {
+    const { id: threadId, resourceId } = await stored(to.id);
+    const notification = { source: threadOf(handle), kind: "direct-message", priority: "urgent", summary: text };
+    const { record, accepted } = await agent.sendNotificationSignal(notification, { threadId, resourceId });
+    await (await accepted)?.output?.consumeStream(); // there is one where it woke an idle thread
+    return { delivery: JSON.stringify({ threadId, id: record.id }) };
+  },
+  async delivery({ delivery }) {
+    const inbox = await mastra.getStorage().getStore("notifications");
+    return { status: (await inbox.getNotification(JSON.parse(delivery))).status };
+  },
+  /** One firing of a schedule that is bound to the thread. A firing does not wait for its run. */
+  async background({ handle, text }) {
+    const { threadId, resourceId } = handles.get(handle);
+    await (workers ??= mastra.startWorkers());
+    const { stream, activeRunId, unsubscribe } = await agent.subscribeToThread({ threadId, resourceId });
+    const schedule = { agentId: agent.id, threadId, resourceId, prompt: text, cron: "@yearly", status: "paused" };
+    await mastra.schedules.run((await mastra.schedules.create(schedule)).id);
+    try {
+      for await (const { type, payload } of stream) {
+        if (type === "error") throw payload.error;
+        if (type === "finish") break;
+      }
+      while (activeRunId()) await sleep(10); // it has yet to store its messages
+    } finally {
+      unsubscribe();
+    }
   },
 
   async rename({ handle, title }) {
