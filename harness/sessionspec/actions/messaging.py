@@ -7,6 +7,7 @@ from typing import Literal
 from sessionspec.actions.compacting import Automatic, prove, provocation
 from sessionspec.actions.holding import MINTING, catch_up, held, passed_the_threshold
 from sessionspec.actions.reading import take_snapshot
+from sessionspec.bridges.settings import placeholders_in
 from sessionspec.checks.backend import await_binding, require_scripted_backend
 from sessionspec.checks.internal import note_boilerplate
 from sessionspec.driver import views
@@ -35,6 +36,17 @@ def _message(world: World, sender: Session, recipient: Session) -> Turn:
 
 def _begin_send(world: World, sender: Session, recipient: Session, turn: Turn) -> Pending:
     return Pending(world, Operation("send", sender.name), to=recipient.addresses[0], text=turn.text)
+
+
+def _address_for_the_tool(world: World, recipient: Session) -> dict[str, str]:
+    """A fork was given no key, but the store may have chosen one."""
+    address = {}
+    for field in placeholders_in(world.traits.send_tool) & {"key", "id"}:
+        value = getattr(recipient, field) or next(filter(None, views.shown(world, recipient, field).values()), None)
+        if value is None:
+            raise Unsupported(f"the recipient's {field}")
+        address[field] = value
+    return address
 
 
 def _await_arrival(
@@ -66,7 +78,7 @@ def send(world: World, sender: Session, recipient: Session) -> None:
     if world.can("send"):
         (sending := _begin_send(world, sender, recipient, turn)).finish()
     else:
-        words = {"text": turn.text, "key": recipient.key or "", "id": recipient.id or ""}
+        words = {"text": turn.text, **_address_for_the_tool(world, recipient)}
         sending = scripted_turn(world, sender, Injection(Action.TOOL, tools=[expand(world.traits.send_tool, words)]))
     _await_arrival(world, sender, recipient, turn, sending, DONE)
 

@@ -7,6 +7,7 @@ from sessionspec_reference.messaging import ANNOUNCE_PROMPT, Messaging
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.transcripts import split_at_the_last_prompt
+from sessionspec_reference.mutants.variants.talking import SEND_TOOL, NamesItsForks, sends_only_by_a_tool
 from sessionspec_reference.records import Delivery, Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.tables import sessions
@@ -63,6 +64,12 @@ class prompt_to_continue_is_unmarked(Turns):
         super().finish(live, answer)
         if answer.cut_short:
             self.run(live, Message("user", "Continue where you stopped."))
+
+
+@fault("INTERNAL-3", also=(NamesItsForks,), without="send", send_tool=SEND_TOOL)
+class send_tool_drops_the_text_for_a_fork(sends_only_by_a_tool):
+    def take(self, live: Live, prompt: Message) -> str:
+        return "" if prompt.origin == "session" and live.record.parent else super().take(live, prompt)
 
 
 @fault("INTERNAL-3", "openclaw#68671")

@@ -1,15 +1,17 @@
 """Other ways to take a turn, and to put a conversation to the model."""
 
 import contextlib
+import json
 import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from uuid import uuid4
 
 from sessionspec_reference.cancelling import Cancelled
 from sessionspec_reference.dialects import Anthropic, Gemini, Responses
 from sessionspec_reference.messaging import Messaging
-from sessionspec_reference.model import Answer, Model, ModelError
+from sessionspec_reference.model import TOOL, Answer, Model, ModelError
 from sessionspec_reference.mutants.registry import variant
 from sessionspec_reference.mutants.transcripts import (
     folded,
@@ -17,10 +19,12 @@ from sessionspec_reference.mutants.transcripts import (
     with_earlier_images_dropped,
     without_tools,
 )
-from sessionspec_reference.records import Live, Message, NotFound, Refused
+from sessionspec_reference.records import Live, Message, NotFound, Record, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 from sessionspec_reference.turns import Turns
+
+SEND_TOOL = {"name": TOOL, "arguments": {"to": "${key}", "text": "${text}"}}
 
 
 @variant()
@@ -29,6 +33,26 @@ class announces_by_a_prompt_that_is_not_stored(Messaging):
 
     def report(self, sender: Live, result: Message) -> None:
         self.sessions.append(sender, self.turns.ask(sender, result).message)
+
+
+class NamesItsForks(Sessions):
+    def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
+        return super().create(replace(wanted, key=wanted.key or (wanted.parent and uuid4().hex)), transcript)
+
+
+@variant(also=(NamesItsForks,), without="send", send_tool=SEND_TOOL)
+class sends_only_by_a_tool(Turns):
+    """The tool takes a key, and a fork has one that the store chose."""
+
+    def run_tool(self, asking: Message) -> Message:
+        assert asking.call
+        if "to" not in (arguments := json.loads(asking.call["function"]["arguments"])):
+            return super().run_tool(asking)
+        try:
+            self.take(self.sessions.open(key=arguments["to"]), Message("user", arguments["text"], origin="session"))
+        except (NotFound, ModelError) as error:
+            return self.result(asking, f"The tool failed: {error}")
+        return self.result(asking, "Sent.")
 
 
 @variant()
