@@ -189,7 +189,8 @@ Feature: ROTATE: rotation reaches every reader
   Rule: A compaction survives a restart
     Requires: After a compaction, every model request MUST have the latest summary once, and none of the turns or
     summaries that it replaced, also after a restart with no turn between.
-    Allows: The last turn that the summary covers may be sent too. A declared window may pass over the summary.
+    Allows: The last turn that the summary covers whole may be sent too, and one after it that it covers in part. A
+    declared window may pass over the summary.
     Reason: A compaction that is only in memory is undone by the next start, which then overflows again.
     Source: https://github.com/google-gemini/gemini-cli/issues/21335
 

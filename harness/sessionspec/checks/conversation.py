@@ -87,8 +87,10 @@ def stays_compacted(world: World, session: Session) -> None:
 
 
 def _before_the_cut(session: Session) -> frozenset[str]:
-    """The last turn that a summary covers may be kept as well, and a retry may go without it."""
+    """The last turn that a summary covers whole may be kept as well, and a retry may go without it."""
     covered = [turn for turn in session.turns if not session.compacted.isdisjoint(turn.markers)]
+    if covered and not session.compacted.issuperset(covered[-1].markers):
+        covered.pop()  # the cut is within this one
     return markers_of(covered[:-1]) & session.compacted
 
 

@@ -72,6 +72,20 @@ class keeps_the_last_summarised_reply(_NotesWhatItCovers):
         super().apply(live, replace(summary, covers=0), [*last, *rest])
 
 
+@variant(also=(_RetriesWithoutTheKeptReply,))
+class cuts_between_a_prompt_and_its_reply(Compactor):
+    """The last reply that the summary covers is kept too, so it is of the turn before the one that is cut."""
+
+    def summarise(self, live: Live, old: Sequence[Message]) -> Message:
+        covered = old[:-1] if [each.role for each in old[-3:]] == ["assistant", "user", "assistant"] else old
+        return replace(super().summarise(live, covered), covers=covered[-1].seq)
+
+    def apply(self, live: Live, summary: Message, rest: Sequence[Message]) -> None:
+        last = next(place for place, each in enumerate(live.messages) if each.seq == summary.covers)
+        kept = [live.messages[last - 1], live.messages[last + 1]] if live.messages[last].role == "user" else []
+        super().apply(live, replace(summary, covers=0), [*kept, *rest])
+
+
 @variant()
 class refuses_the_old_id(Sessions):
     def open(self, id: str | None = None, key: str | None = None) -> Live:
