@@ -167,4 +167,7 @@ def compaction_fails(world: World, session: Session) -> None:
 @action('"{session}" is compacted through its first handle, unless that is refused', "compact")
 def compact_through_old_handle(world: World, session: Session) -> None:
     """That handle may not have seen what others wrote."""
+    before = session.id
     _try(world, session, ERROR, world.handle(session))
+    if session.id == before:
+        world.observe("move", session, id=views.locate(world, session, None))

@@ -76,8 +76,9 @@ class Pending:
         if ending is DONE and self.operation.draft and "handle" in self.result:
             self.session.handles[self.world.client] = Handle(self.call.connection, self.result["handle"], 0)
         outcome = self.outcome(Outcome(ending, time.monotonic()), may, alone)
-        # An overtaken handle may still report an old id. Past a threshold, any turn may report a new one.
-        is_fresh = self.world.traits.threshold and self.result.get("id") not in (None, *self.session.ids)
+        # An overtaken handle may still report an old id. It reports a new one where it has compacted.
+        may_compact = self.row.method == "compact" or self.world.traits.threshold
+        is_fresh = may_compact and self.result.get("id") not in (None, *self.session.ids)
         is_news = (self.row.moves and (self.was_current or is_fresh) and alone) or self.session.id is None
         if ending is DONE and is_news:
             outcome = replace(outcome, id=self.new_id())
