@@ -34,6 +34,12 @@ PAIRS = (
         *("INTERNAL-1", "A send leaves no control prompt in either session", "B holds a control prompt"),
     ),
     Pair(
+        *("openclaw", "2026.7.35", "2026.8.1"),
+        *("POISON-1", "After an empty reply", "holds turn 2 of A twice"),
+        quick=False,
+        report="https://github.com/openclaw/openclaw/pull/103634",
+    ),
+    Pair(
         *("pi", "0.80.2", "0.80.3"),
         *("EXPORT-5", "Reading a session whose first record is torn destroys nothing", "destroyed"),
         quick=False,
