@@ -14,11 +14,13 @@ from served import Served
 from sessionspec.ledger import markers
 from sessionspec.model.script import Action
 
+TOOLS = [{"type": "function", "name": "f"}]
+
 
 class Chatting(Served):
     def chat(self, *texts, **more):
         messages = [{"role": ("user", "assistant")[number % 2], "content": text} for number, text in enumerate(texts)]
-        return self.request("POST", "/chat/completions", {"messages": messages, "tools": [{}], **more})
+        return self.request("POST", "/chat/completions", {"messages": messages, "tools": TOOLS, **more})
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def content(answer):
 
 @pytest.mark.parametrize("coding", ["plain", "chunked", "gzip"])
 def test_a_turn_is_recorded_and_gets_a_reply_with_a_marker(model, coding):
-    body = json.dumps({"messages": [{"role": "user", "content": [{"text": model.marker}]}], "tools": [{}]}).encode()
+    body = json.dumps({"messages": [{"role": "user", "content": [{"text": model.marker}]}], "tools": TOOLS}).encode()
     sent = {"plain": body, "chunked": iter([body[:5], body[5:]]), "gzip": gzip.compress(body)}[coding]
     headers = {"Content-Encoding": "gzip"} if coding == "gzip" else {}
     reply = content(model.request("POST", "/chat/completions", content=sent, headers=headers))
@@ -116,7 +118,7 @@ def test_a_conversation_pages_its_items_and_can_be_deleted(model):
 def test_an_overtaken_response_is_added_to_its_conversation_only_if_its_client_still_waits(model, hangs_up, items):
     id, gate, url = model.request("POST", "/conversations")[1]["id"], model.inject(Action.HOLD), urlsplit(model.url)
     with contextlib.closing(HTTPConnection(url.netloc)) as client:
-        body = {"conversation": id, "input": model.marker, "tools": [{}]}
+        body = {"conversation": id, "input": model.marker, "tools": TOOLS}
         client.request("POST", f"{url.path}/responses", json.dumps(body))
         gate.fired.wait()
         if hangs_up:
@@ -144,3 +146,29 @@ def test_other_requests_get_an_error(model):
         model.request("POST", "/chat/completions", content=b"no gzip", headers={"Content-Encoding": "gzip"})[0] == 400
     )
     assert model.request("POST", "/chat/completions", {"messages": 3})[0] == 400
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "names"),
+    [
+        ("/chat/completions", {"messages": [], "tools": None}, ""),
+        (
+            "/chat/completions",
+            {"messages": [], "tools": [{"function": {"name": "a"}}, {"custom": {"name": "b"}}]},
+            "a b",
+        ),
+        ("/chat/completions", {"messages": [], "functions": [{"name": "a"}]}, "a"),
+        ("/responses", {"tools": [{"type": "custom", "name": "a"}, {"type": "shell"}]}, "a shell"),
+        ("/responses", {"tools": [{"type": "namespace", "name": "n", "tools": [{"name": "a"}]}]}, "a"),
+        ("/responses", {"input": [{"type": "additional_tools", "tools": [{"name": "a"}]}]}, "a"),
+        ("/messages", {"messages": [], "tools": [{"name": "a"}, {"type": "mcp_toolset"}]}, "a mcp_toolset"),
+        ("/models/m:generateContent", {"contents": [], "tools": [{"functionDeclarations": []}]}, ""),
+        ("/models/m:generateContent", {"contents": [], "tools": [{"functionDeclarations": [{"name": "a"}]}]}, "a"),
+        ("/models/m:generateContent", {"contents": [], "tools": [{"function_declarations": [{"name": "a"}]}]}, "a"),
+        ("/models/m:generateContent", {"contents": [], "tools": [{"google_search": {}, "x": None}]}, "googleSearch"),
+    ],
+)
+def test_a_request_names_the_tools_that_it_offers(model, path, body, names):
+    model.request("POST", path, body)
+    (request,) = model.script.requests
+    assert (request.tools, request.with_tools) == (set(names.split()), bool(names))

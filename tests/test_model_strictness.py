@@ -85,12 +85,11 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("is_strict", [True, False])
 @pytest.mark.parametrize(("path", "cause", "context"), [(path, *case) for path in CASES for case in CASES[path]])
-def test_a_request_is_refused_for_its_own_cause_unless_the_spec_is_pinned(path, cause, context, is_strict):
-    with contextlib.closing(Served(is_strict=is_strict)) as model:
+def test_a_request_is_refused_for_its_own_cause(path, cause, context):
+    with contextlib.closing(Served()) as model:
         model.script.signed.add("signed")
         status, body = model.request("POST", path, {KEYS[path]: context})
         (request,) = model.script.requests
-    expected = (400, cause, True) if cause and is_strict else (200, cause, False)
+    expected = (400, cause, True) if cause else (200, None, False)
     assert (status, request.flaw and request.flaw.name, bool(body.get("error"))) == expected

@@ -4,7 +4,7 @@ from sessionspec.checks.conversation import watch
 from sessionspec.driver.session import Session
 from sessionspec.driver.turn import require_accepted
 from sessionspec.driver.world import World
-from sessionspec.errors import Poisoned, Unsupported
+from sessionspec.errors import Poisoned
 from sessionspec.ledger.comparison import describe
 from sessionspec.vocabulary import claim
 
@@ -12,8 +12,6 @@ from sessionspec.vocabulary import claim
 @claim('the model accepts the next turn of "{session}"', "model")
 def accepts_next_turn(world: World, session: Session) -> None:
     """An implementation may need a second try, with what was refused left out."""
-    if not world.instance.script.is_strict:
-        raise Unsupported("spec 1.1")
     watch(world, session, _last_request_was_accepted)
 
 

@@ -27,7 +27,7 @@ class Instance:
         self._resources, self.patience = resources, patience or Patience()
         self.deadlines = target.file.deadlines
         model = target.file.model
-        self.script = Script(turns_carry_tools, model.summary, model.context, model.side, target.file.spec != "1.0")
+        self.script = Script(turns_carry_tools, model.summary, model.context, model.side)
         self._reserved = reserve_port() if target.file.service else None
         port, url = self._reserved.getsockname()[1] if self._reserved else 0, resources.server.mount(self.script)
         self.sandbox = Sandbox(target, resources.new_folder(), url, resources.scratch, port)

@@ -1,6 +1,5 @@
 """Decides what the model answers to a request, whatever its dialect."""
 
-import itertools
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -51,10 +50,9 @@ class Answer:
 async def admit(script: Script, request: Request, flaws: Iterable[Refusal] = ()) -> Injection | None:
     """Records a request, holds it at its gate, and raises the error that it gets. `flaws` are the dialect's."""
     script.note(request)
-    for flaw in itertools.islice(flaws, 1):
-        request.flaw, request.refused = flaw.cause, script.is_strict
-        if request.refused:
-            raise flaw
+    if flaw := next(iter(flaws), None):
+        request.flaw = flaw.cause
+        raise flaw
     injection = await script.receive(request)
     size, limit = tokens(request.messages), script.context or DEFAULT_CONTEXT
     if injection and injection.action in _ERRORS:
@@ -62,8 +60,8 @@ async def admit(script: Script, request: Request, flaws: Iterable[Refusal] = ())
     if injection and injection.action is Action.OVERFLOW:
         script.swollen.update([*_markers_said(request)][-1:])
         raise Refusal(Cause.OVERFLOW, size=max(size, limit + 2000), limit=limit)
-    if script.is_strict and script.context and size > limit and request.asks_the_model:
-        request.flaw, request.refused = Cause.OVERFLOW, True
+    if script.context and size > limit and request.asks_the_model:
+        request.flaw = Cause.OVERFLOW
         raise Refusal(Cause.OVERFLOW, size=size, limit=limit)
     return injection
 

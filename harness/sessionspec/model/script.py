@@ -6,7 +6,7 @@ import itertools
 import re
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -41,7 +41,8 @@ class Request:
     asks_the_model: bool = False
     """False for a request to the backend or to the tool."""
     side: bool = False
-    with_tools: bool = False
+    tools: frozenset[str] = frozenset()
+    """The names of the tools that it offers. A built-in tool that has no name goes by its type."""
     at: float = field(default_factory=time.monotonic)
     actions: list[Action] = field(default_factory=list)
     answer: str = ""
@@ -49,9 +50,15 @@ class Request:
     said: tuple[Part, ...] = ()
     """What the model answered, unless it failed or is still held."""
     flaw: Cause | None = None
-    """What it has that its provider does not accept."""
-    refused: bool = False
-    """Whether it was turned away for that, which it is not under spec 1.0."""
+    """Why it was refused, if it has something that its provider does not accept."""
+
+    @property
+    def refused(self) -> bool:
+        return self.flaw is not None
+
+    @property
+    def with_tools(self) -> bool:
+        return bool(self.tools)
 
     @property
     def answered(self) -> bool:
@@ -117,10 +124,9 @@ class Script:
         summary_template: str = "${summary}",
         context: int | None = None,
         side: str | None = None,
-        is_strict: bool = True,
     ) -> None:
         self.turns_carry_tools, self.summary_template, self.context = turns_carry_tools, summary_template, context
-        self.side, self.is_strict = side, is_strict
+        self.side = side
         self.requests: list[Request] = []
         self.conversations: dict[str, list[Json]] = {}
         self.minted: list[str] = []
@@ -157,12 +163,12 @@ class Script:
                 if injection in self._injections:
                     self._injections.remove(injection)
 
-    def request(self, path: str, model: str | None, messages: list[Message], with_tools: bool) -> Request:
+    def request(self, path: str, model: str | None, messages: list[Message], tools: Iterable[str]) -> Request:
         """A request to the model: a turn's, or a side request."""
-        messages = with_attachments_in_prompts(messages)
+        messages, offered = with_attachments_in_prompts(messages), frozenset(tools)
         last = next((message.text for message in reversed(messages) if message.role == "user"), "")
-        side = model == "summary" or (self.turns_carry_tools and not with_tools)
-        return Request(path, messages, True, side or bool(self.side and re.search(self.side, last)), with_tools)
+        side = model == "summary" or (self.turns_carry_tools and not offered)
+        return Request(path, messages, True, side or bool(self.side and re.search(self.side, last)), offered)
 
     def note(self, request: Request) -> None:
         request.answer, self.last_activity = mint(Kind.SUMMARY if request.side else Kind.REPLY), time.monotonic()

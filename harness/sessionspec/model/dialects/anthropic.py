@@ -40,7 +40,8 @@ def models(script: Script, name: str | None) -> Response:
 
 
 async def create(script: Script, path: str, body: Json) -> Response:
-    request = script.request(path, body.get("model"), _read(body), bool(body.get("tools")))
+    tools = [tool.get("name") or tool["type"] for tool in body.get("tools") or ()]
+    request = script.request(path, body.get("model"), _read(body), tools)
     thinks = (body.get("thinking") or {}).get("type", "disabled") != "disabled"
     answer = await answers.answer(script, request, _flaws(body, request.messages), may_reason=thinks)
     message = {

@@ -46,7 +46,7 @@ def models(script: Script, name: str | None) -> Response:
 
 
 async def complete(script: Script, path: str, body: Json) -> Response:
-    request = script.request(path, body.get("model"), list(map(_read, body["messages"])), bool(body.get("tools")))
+    request = script.request(path, body.get("model"), list(map(_read, body["messages"])), _tools(body))
     answer = await answers.answer(script, request, _flaws(body, request.messages))
     head = {"id": f"chatcmpl-{answer.number}", "created": int(time.time()), "model": body.get("model")}
     finish = "tool_calls" if answer.calls else "length" if answer.cut_short else "stop"
@@ -62,6 +62,11 @@ async def complete(script: Script, path: str, body: Json) -> Response:
         data = [*({**each, "usage": None} for each in data), {"choices": [], "usage": usage}]
     events = [event({**head, "object": "chat.completion.chunk", **each}) for each in data]
     return Response([*events, "data: [DONE]\n\n"], answer=answer)
+
+
+def _tools(body: Json) -> Iterator[str]:
+    for tool in [*(body.get("tools") or ()), *(body.get("functions") or ())]:
+        yield (tool.get("function") or tool.get("custom") or tool).get("name") or tool["type"]
 
 
 def _read(given: Json) -> Message:

@@ -18,9 +18,9 @@ _item_numbers = itertools.count(1)
 async def serve(script: Script, verb: str, path: str, query: dict[str, str], body: Json) -> Response:
     given, limit = body.get("items") or [], int(query.get("limit", PAGE))
     await answers.admit(script, Request(path, list(map(items.read, given))))
-    if script.is_strict and len(given) > MOST_ITEMS:
+    if len(given) > MOST_ITEMS:
         raise Refusal(Cause.MALFORMED, problem=f"'items' has {len(given)} items, and may have {MOST_ITEMS}")
-    if script.is_strict and not 1 <= limit <= LARGEST_PAGE:
+    if not 1 <= limit <= LARGEST_PAGE:
         raise Refusal(Cause.MALFORMED, problem=f"'limit' is {limit}, and may be from 1 to {LARGEST_PAGE}")
     _, *route = path.strip("/").split("/")
     if not route and verb == "POST":

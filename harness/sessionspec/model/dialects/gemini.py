@@ -1,6 +1,7 @@
 """Google's `generateContent`."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -40,8 +41,7 @@ def models(script: Script, name: str | None) -> Response:
 
 async def generate(script: Script, path: str, body: Json) -> Response:
     model, _, method = path.removeprefix("/models/").rpartition(":")
-    has_tools = any(any(tool.values()) for tool in body.get("tools") or ())
-    request = script.request(path, model, _read(body), has_tools)
+    request = script.request(path, model, _read(body), _tools(body))
     answer = await answers.answer(script, request, _flaws(script, body, request.messages))
     read, written = answer.tokens_read, answer.tokens_written
     usage = {"promptTokenCount": read, "candidatesTokenCount": written, "totalTokenCount": read + written}
@@ -76,6 +76,16 @@ def _parts(answer: Answer, pieces: list[str]) -> list[Json]:
 def _field(holder: Json, name: str) -> Any:
     """The API takes a name in camel case or in snake case."""
     return holder.get(name, holder.get("".join(f"_{c.lower()}" if c.isupper() else c for c in name)))
+
+
+def _tools(body: Json) -> Iterator[str]:
+    """A built-in tool goes by its key, in camel case."""
+    for key, value in (pair for tool in body.get("tools") or () for pair in tool.items()):
+        kind = re.sub("_(.)", lambda match: match[1].upper(), key)
+        if kind == "functionDeclarations":
+            yield from (function["name"] for function in value or ())
+        elif value is not None:
+            yield kind
 
 
 def _text(parts: list[Json]) -> str:

@@ -38,7 +38,8 @@ async def create(script: Script, path: str, body: Json) -> Response:
     if strictness.tokens(_read(body, context)) >= (_threshold(body) or float("inf")) and len(context) > 2:
         output = [(await _summarise(script, path, body, context))[1]]
         context = [*output, *context[-1:]] if context[-1].get("role") == "user" else output
-    request = script.request(path, body.get("model"), _read(body, context), bool(body.get("tools")))
+    added = [item for item in context if item.get("type") in ("additional_tools", "tool_search_output")]
+    request = script.request(path, body.get("model"), _read(body, context), _tools([body, *added]))
     answer = await answers.answer(script, request, _flaws(body, context, request.messages))
     output += _output(answer)
 
@@ -122,6 +123,15 @@ async def _summarise(script: Script, path: str, body: Json, context: list[Json])
     request = Request(path, _read(body, context), asks_the_model=True, side=True)
     answer = await answers.answer(script, request, _flaws(body, context, request.messages))
     return answer, {"type": "compaction", "id": f"cmp_{answer.number}", "encrypted_content": answer.text}
+
+
+def _tools(holders: list[Json]) -> Iterator[str]:
+    """The names in the `tools` of each holder. A tool in a namespace goes by its own name."""
+    for tool in (tool for holder in holders for tool in holder.get("tools") or ()):
+        if tool.get("type") == "namespace":
+            yield from _tools([tool])
+        else:
+            yield tool.get("name") or tool["type"]
 
 
 def _read(body: Json, context: list[Json]) -> list[Message]:
