@@ -10,6 +10,7 @@ Feature: APPROVE: a tool call that waits for the user
     Reason: The result of the first approved call was used and never stored, when the turn stopped again at a second.
     Source: https://github.com/vercel/eve/issues/2594
 
+    @main
     Scenario Outline: A call is <answered>
       Given a session "A" with 1 turn
       And "A" takes a turn that needs 1 approval

@@ -11,6 +11,7 @@ Feature: ATTACH: what came with a prompt stays with it
     Reason: A store that keeps only text loses it at the next start, and one that keeps a path loses it with the file.
     Source: https://github.com/n8n-io/n8n/pull/36061
 
+    @main
     Scenario: Two turns have one each
       Given a session "A"
       When "A" takes a turn with an attachment

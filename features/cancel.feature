@@ -18,9 +18,13 @@ Feature: CANCEL: stop this turn, and nothing else
       Then the model accepts the next turn of "A"
       And "A" holds its conversation
 
+      @main
+      Examples:
+        | place        |
+        | at the reply |
+
       Examples:
         | place            |
-        | at the reply     |
         | in mid-reply     |
         | in a tool call   |
         | at a tool result |

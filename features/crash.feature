@@ -11,6 +11,7 @@ Feature: CRASH: a kill costs only what was in flight
     Source: https://github.com/HKUDS/nanobot/pull/3312
     Source: https://github.com/NousResearch/hermes-agent/issues/92079
 
+    @main
     Scenario: A kill right after a turn
       Given a session "A" with 2 turns
       When the implementation is killed
@@ -92,10 +93,14 @@ Feature: CRASH: a kill costs only what was in flight
     Scenario Outline: Every crash point of <operation>
       Then a kill at any write does no harm when <action>
 
+      @main
+      Examples:
+        | operation | action           |
+        | a turn    | "A" takes a turn |
+
       Examples:
         | operation     | action                             |
         | a new session | a session "C" with 1 turn          |
-        | a turn        | "A" takes a turn                   |
         | a tool call   | "A" takes a turn that calls a tool |
         | a compaction  | "A" is compacted                   |
         | a reset       | "A" is reset                       |

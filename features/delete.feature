@@ -8,6 +8,7 @@ Feature: DELETE: deleted stays deleted
     Reason: Backups and earlier transcripts that a delete overlooks are found by the next scan, and the session returns.
     Source: https://github.com/can1357/oh-my-pi/issues/11499
 
+    @main
     Scenario: A session is deleted
       Given a session "A" with 2 turns
       When "A" is deleted
@@ -40,6 +41,7 @@ Feature: DELETE: deleted stays deleted
     Reason: A delete that leaves no trace cannot stop a writer who still holds the session from saving it again.
     Source: https://github.com/langchain-ai/langgraph/issues/7206
 
+    @main
     Scenario: An old handle takes a turn
       Given a session "A" with 2 turns
       When "A" is deleted
@@ -107,12 +109,15 @@ Feature: DELETE: deleted stays deleted
     Reason: Deleting a parent ignored its children, which could not be deleted on their own.
     Source: https://github.com/nesquena/hermes-webui/issues/6071
 
+    @main
     Scenario: The other session stays
       Given a session "A" with 1 turn
       And a session "B" with 1 turn
+      And a crowd of other sessions
       When "A" is deleted
       And an unknown id is deleted, which may fail
       Then "B" holds its conversation
+      And every session holds its conversation
 
     Scenario: A fork outlives its parent
       Given a session "A" with 2 turns

@@ -18,17 +18,21 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
     Scenario Outline: The answer to <operation>, with <disk>
       Then with <disk>, nothing unstored is acknowledged when <action>
 
+      @main
       Examples:
-        | operation     | disk                       | action                    |
-        | a new session | a disk that fills up       | a session "C" with 1 turn |
-        | a turn        | a disk that fills up       | "A" takes a turn          |
-        | a reset       | a disk that fills up       | "A" is reset              |
-        | a fork        | a disk that fills up       | "A" is forked as "C"      |
-        | a rename      | a disk that fills up       | "A" is renamed            |
-        | a delete      | a disk that fills up       | "A" is deleted            |
-        | a rewind      | a disk that fills up       | "A" is rewound by 2 turns |
-        | a turn        | a disk that starts failing | "A" takes a turn          |
-        | a turn        | a read-only store          | "A" takes a turn          |
+        | operation | disk                       | action           |
+        | a turn    | a disk that starts failing | "A" takes a turn |
+
+      Examples:
+        | operation     | disk                 | action                    |
+        | a new session | a disk that fills up | a session "C" with 1 turn |
+        | a turn        | a disk that fills up | "A" takes a turn          |
+        | a reset       | a disk that fills up | "A" is reset              |
+        | a fork        | a disk that fills up | "A" is forked as "C"      |
+        | a rename      | a disk that fills up | "A" is renamed            |
+        | a delete      | a disk that fills up | "A" is deleted            |
+        | a rewind      | a disk that fills up | "A" is rewound by 2 turns |
+        | a turn        | a read-only store    | "A" takes a turn          |
 
   @DISK-2 @must @needs.watched_writes
   Rule: A failed write leaves what was stored before it whole
@@ -41,16 +45,20 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
     Scenario Outline: The store after <operation>, with <disk>
       Then with <disk>, what was stored stays whole when <action>
 
+      @main
       Examples:
-        | operation     | disk                       | action                    |
-        | a new session | a disk that fills up       | a session "C" with 1 turn |
-        | a turn        | a disk that fills up       | "A" takes a turn          |
-        | a compaction  | a disk that fills up       | "A" is compacted          |
-        | a reset       | a disk that fills up       | "A" is reset              |
-        | a rename      | a disk that fills up       | "A" is renamed            |
-        | a rewind      | a disk that fills up       | "A" is rewound by 2 turns |
-        | a turn        | a disk that starts failing | "A" takes a turn          |
-        | a turn        | a read-only store          | "A" takes a turn          |
+        | operation | disk                       | action           |
+        | a turn    | a disk that starts failing | "A" takes a turn |
+
+      Examples:
+        | operation     | disk                 | action                    |
+        | a new session | a disk that fills up | a session "C" with 1 turn |
+        | a turn        | a disk that fills up | "A" takes a turn          |
+        | a compaction  | a disk that fills up | "A" is compacted          |
+        | a reset       | a disk that fills up | "A" is reset              |
+        | a rename      | a disk that fills up | "A" is renamed            |
+        | a rewind      | a disk that fills up | "A" is rewound by 2 turns |
+        | a turn        | a read-only store    | "A" takes a turn          |
 
   @DISK-3 @must @needs.watched_writes
   Rule: Once the disk is sound again, so is the session
@@ -63,12 +71,16 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
     Scenario Outline: Going on after <operation>, with <disk>
       Then with <disk>, later turns are stored again when <action>
 
+      @main
       Examples:
-        | operation    | disk                       | action           |
-        | a turn       | a disk that fills up       | "A" takes a turn |
-        | a compaction | a disk that fills up       | "A" is compacted |
-        | a turn       | a disk that starts failing | "A" takes a turn |
-        | a turn       | a read-only store          | "A" takes a turn |
+        | operation | disk                       | action           |
+        | a turn    | a disk that starts failing | "A" takes a turn |
+
+      Examples:
+        | operation    | disk                 | action           |
+        | a turn       | a disk that fills up | "A" takes a turn |
+        | a compaction | a disk that fills up | "A" is compacted |
+        | a turn       | a read-only store    | "A" takes a turn |
 
   @DISK-4 @must
   Rule: A damaged session takes no other with it

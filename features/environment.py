@@ -1,13 +1,14 @@
 """Hooks for a plain `behave` run, on `SESSIONSPEC_TARGET` or else the reference."""
 
+import functools
+from pathlib import Path
 from typing import Any
 
-from sessionspec.checks.conversation import next_turn
 from sessionspec.driver.driver import ambient_driver
 from sessionspec.driver.world import World
-from sessionspec.engines.rechecks import RECHECKS
-from sessionspec.errors import NotExercised, Unsupported
-from sessionspec.requirements import Tags
+from sessionspec.engines import gherkin
+from sessionspec.engines.rechecks import Batch, check_name
+from sessionspec.requirements import Item, Tags
 
 
 def before_scenario(context: Any, scenario: Any) -> None:
@@ -18,16 +19,17 @@ def before_scenario(context: Any, scenario: Any) -> None:
 
 
 def after_scenario(context: Any, scenario: Any) -> None:
-    """Makes the final claims again, from every place that the target allows."""
-    world, sound = context.world, False
-    try:
-        if scenario.status == "passed":
-            next_turn(world)
-            for recheck in (recheck for recheck in RECHECKS if world.notes.claims and world.can(recheck.needs)):
-                recheck.prepare(world.instance)
-                recheck.look(world)
-        sound = not scenario.status.has_failed()
-    except (NotExercised, Unsupported):
-        sound = True
-    finally:
-        world.close(sound=sound)
+    """A scenario that has passed and ends in claims is then judged as `sessionspec run` does, with its rechecks."""
+    context.world.close(sound=not scenario.status.has_failed())
+    if scenario.status != "passed" or not (item := _items(scenario.filename)[scenario.line]).has_claims:
+        return
+    batch = Batch(ambient_driver(), gherkin.play, seed=0)
+    batch.run([item])
+    for recheck, outcome in batch.outcomes[item].items():
+        assert outcome.verdict not in ("fail", "error"), f"{check_name(item, recheck)}: {outcome.message}"
+
+
+@functools.cache
+def _items(feature_file: str) -> dict[int, Item]:
+    """By the line of the scenario, or of its row of examples."""
+    return {item.body.line: item for _, item in gherkin.collect([Path(feature_file)])}

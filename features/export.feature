@@ -130,6 +130,7 @@ Feature: EXPORT: reading changes nothing
     cannot be restored.
     Source: https://github.com/anomalyco/opencode/issues/29330
 
+    @main
     Scenario: Two exports hold the whole conversation
       Given a session "A" with 3 turns
       When "A" is exported in every format

@@ -9,6 +9,7 @@ Feature: FORK: one past, two futures
     Reason: A fork answered with an id that was never registered as a live session, so its first turn failed.
     Source: https://github.com/agentclientprotocol/claude-agent-acp/issues/1110
 
+    @main
     Scenario: Two forks of one session, and a fork of a fork
       Given a session "A" with 2 turns
       When "A" is forked as "B"
@@ -51,6 +52,7 @@ Feature: FORK: one past, two futures
       When "A" is forked as "B"
       Then "B" holds its conversation
       And "B" stays compacted
+      And every session holds its conversation
 
   @FORK-2 @must @needs.fork @needs.history|model
   Rule: A fork and its parent stay isolated
@@ -59,6 +61,7 @@ Feature: FORK: one past, two futures
     Reason: The recorder of the running agent stayed bound to the parent, which got the fork's turns.
     Source: https://github.com/genai-io/gen-code/pull/360
 
+    @main
     Scenario: Each goes its own way
       Given a session "A" with 1 turn
       And "A" is forked as "B"

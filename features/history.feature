@@ -14,6 +14,7 @@ Feature: HISTORY: what was said stays said
       Given a session "A" with 3 turns
       Then "A" holds its conversation
 
+    @main
     Scenario: A long conversation is there
       Given a session "A"
       When "A" has a long conversation
@@ -49,6 +50,7 @@ Feature: HISTORY: what was said stays said
     Source: https://github.com/openclaw/openclaw/pull/63696
     Source: https://github.com/agno-agi/agno/pull/8732
 
+    @main
     Scenario Outline: The model <trouble> in a later turn
       Given a session "A" with 1 turn
       When "A" takes a turn while the model <trouble>
@@ -83,6 +85,7 @@ Feature: HISTORY: what was said stays said
     Source: https://github.com/google/adk-python/issues/911
     Source: https://github.com/NousResearch/hermes-agent/issues/69204
 
+    @main
     Scenario: The model is sent the conversation so far
       Given a session "A" with 25 turns
       Then "A" holds its conversation
@@ -125,6 +128,7 @@ Feature: HISTORY: what was said stays said
     what was said.
     Source: https://github.com/huggingface/tau/pull/354
 
+    @main
     Scenario Outline: A first and a later message with <oddity>
       Given a session "A"
       When "A" takes a turn with <oddity>
@@ -189,6 +193,7 @@ Feature: HISTORY: what was said stays said
     Source: https://github.com/strands-agents/harness-sdk/issues/2025
     Source: https://github.com/pensarai/apex/issues/799
 
+    @main
     Scenario: After a tool call
       Given a session "A" with 1 turn
       When "A" takes a turn that calls a tool
@@ -261,20 +266,23 @@ Feature: HISTORY: what was said stays said
   @HISTORY-8 @must @needs.history|model
   Rule: A session holds its own turns and no other's
     Requires: The history and the model requests of a session MUST NOT have a prompt or a reply of another session.
-    Allows: A system prompt may recall other sessions. Sessions that send to each other, and a parent with its child,
-    may have each other's texts.
+    Allows: A request's system prompt may recall other sessions. Sessions that send to each other, and a parent with
+    its child, may have each other's texts.
     Reason: A recorder that is bound to "the current session", or a child that records under its parent's id, mixes two
     conversations.
     Source: https://github.com/google-gemini/gemini-cli/issues/20258
     Source: https://github.com/genai-io/gen-code/pull/360
 
+    @main
     Scenario: Two sessions take turns in turn
       Given a session "A" with 1 turn
       And a session "B" with 1 turn
+      And a crowd of other sessions
       When "A" takes a turn
       And "B" takes a turn
       Then "A" holds its conversation
       And "B" holds its conversation
+      And every session holds its conversation
 
     Scenario: A parent is still itself after a child has run
       Given a session "A" with 2 turns
@@ -290,6 +298,7 @@ Feature: HISTORY: what was said stays said
     Source: https://github.com/openai/openai-agents-python/issues/2426
     Source: https://github.com/n8n-io/n8n/issues/14361
 
+    @main
     Scenario: Later turns are sent two tool calls and their results
       Given a session "A"
       When "A" takes 3 turns, of which two in three call a tool

@@ -11,6 +11,7 @@ Feature: INTERNAL: internal traffic stays out of the transcript
     Source: https://github.com/openclaw/openclaw/pull/67278
     Source: https://github.com/openclaw/openclaw/issues/53145
 
+    @main
     Scenario: A send leaves no control prompt in either session
       Given a session "A" with 2 turns
       And a session "B" with 2 turns
@@ -89,6 +90,7 @@ Feature: INTERNAL: internal traffic stays out of the transcript
     Source: https://github.com/openclaw/openclaw/issues/96020
     Source: https://github.com/asheshgoplani/agent-deck/issues/1978
 
+    @main
     Scenario: Two messages arrive once each
       Given a session "A" with 1 turn
       And a session "B" with 1 turn
@@ -174,6 +176,7 @@ Feature: INTERNAL: internal traffic stays out of the transcript
     Source: https://github.com/openclaw/openclaw/pull/67278
     Source: https://github.com/openclaw/openclaw/issues/41235
 
+    @main
     Scenario: The parent gets the result
       Given a session "A" with 1 turn
       When "A" spawns a one-shot child "B"

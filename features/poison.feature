@@ -23,19 +23,23 @@ Feature: POISON: no mishap ends a session for good
       Then the model accepts the next turn of "A"
       And "A" holds its conversation
 
+      @main
+      Examples:
+        | mishap                              |
+        | a stream that breaks in its text    |
+        | a stream that breaks in a tool call |
+        | an empty reply                      |
+        | two tool calls at once              |
+
       Examples:
         | mishap                                   |
-        | a stream that breaks in its text         |
-        | a stream that breaks in a tool call      |
         | a stream that breaks after a tool call   |
         | a stream that breaks after its reasoning |
         | a rate limit and then an outage          |
         | a rejection of every try                 |
         | a rejection of a tool's result           |
-        | an empty reply                           |
         | an empty reply to a tool's result        |
         | a reply cut at the token limit           |
-        | two tool calls at once                   |
         | a call to an unknown tool                |
         | a tool that fails                        |
         | a large tool result                      |

@@ -12,6 +12,7 @@ Feature: RACE: two at once
     Source: https://github.com/nexu-io/open-design/issues/5490
     Source: https://github.com/agno-agi/agno/issues/7479
 
+    @main
     Scenario: Two first turns on one handle
       Given a session "A"
       When two turns of "A" overlap on one handle
@@ -82,6 +83,7 @@ Feature: RACE: two at once
     Source: https://github.com/mem0ai/mem0/issues/4359
     Source: https://github.com/edspencer/herdctl/pull/431
 
+    @main
     Scenario: Their first turns overlap
       When sessions "A" and "B" start together
       Then "A" holds its conversation

@@ -67,6 +67,7 @@ Feature: RESET: a fresh start is fresh
     Reason: Events were matched by the routing key alone, so an old run updated the session that had replaced it.
     Source: https://github.com/openclaw/openclaw/issues/88538
 
+    @main
     Scenario: A turn that was running at the reset leaves no trace
       Given a session "A" with 1 turn
       When "A" is reset under a running turn

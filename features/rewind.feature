@@ -14,6 +14,7 @@ Feature: REWIND: back to before a turn
     Source: https://github.com/chadbyte/clay/issues/231
     Source: https://github.com/NousResearch/hermes-agent/pull/79443
 
+    @main
     Scenario: Two turns of three are rewound
       Given a session "A" with 3 turns
       When "A" is rewound by 2 turns
@@ -81,6 +82,7 @@ Feature: REWIND: back to before a turn
     Source: https://github.com/anomalyco/opencode/issues/24781
     Source: https://github.com/fastagent-sh/fastagent/pull/401
 
+    @main
     Scenario: A fork from the second turn of three
       Given a session "A" with 3 turns
       When "A" is forked as "B" from 2 turns back

@@ -76,6 +76,7 @@ Feature: ROTATE: rotation reaches every reader
     Source: https://github.com/NousResearch/hermes-agent/issues/12483
     Source: https://github.com/NousResearch/hermes-agent/issues/16938
 
+    @main
     Scenario: A turn sent to the old id joins the conversation
       Given a session "A" with 5 turns
       And "A" is compacted
@@ -231,6 +232,7 @@ Feature: ROTATE: rotation reaches every reader
     Source: https://github.com/anomalyco/opencode/issues/42282
     Source: https://github.com/openai/openai-agents-python/issues/3116
 
+    @main
     Scenario: The model refuses to summarise
       Given a session "A" with 5 turns
       When a compaction of "A" gets no summary from the model
@@ -250,6 +252,7 @@ Feature: ROTATE: rotation reaches every reader
     between.
     Source: https://github.com/openai/openai-agents-python/issues/4679
 
+    @main
     Scenario: A turn is made while the summary is being written
       Given a session "A" with 5 turns
       When "A" takes a turn during its compaction

@@ -17,7 +17,7 @@ from sessionspec.baseline.file import Known, read_baseline
 from sessionspec.errors import SetupError
 from sessionspec.reports import compare, markdown, wording
 from sessionspec.reports.markdown import block, code, text
-from sessionspec.reports.model import Judged, Report, first_of, read_report
+from sessionspec.reports.model import Judged, Report, read_report, verdict_of
 from sessionspec.target.resolve import resolve, shipped_names
 from sessionspec.text import printable
 
@@ -79,7 +79,7 @@ def _latest(reports: Sequence[Report]) -> list[Report]:
 
 def _updated(old: Judged, new: Judged) -> Judged:
     checks = list({check.name: check for check in (*old.checks, *new.checks)}.values())
-    return new.model_copy(update={"checks": checks, "verdict": first_of(check.verdict for check in checks)})
+    return new.model_copy(update={"checks": checks, "verdict": verdict_of(checks)})
 
 
 def _known(target: str) -> Mapping[str, Known]:
@@ -95,7 +95,7 @@ def _with_reasons(report: Report) -> Report:
 
 def _as_known(requirement: Judged, entry: Known) -> Judged:
     checks = [entry.applied_to(check) for check in requirement.checks]
-    verdict, reason = first_of(check.verdict for check in checks), entry.reason
+    verdict, reason = verdict_of(checks), entry.reason
     if verdict == "pass" and entry.intermittent and entry.checks:
         verdict, reason = "known", f"{reason} The race did not show in this run."
     return requirement.model_copy(

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from sessionspec.reports.model import Report, Verdict
-from sessionspec.runner.run import run
+from sessionspec.runner.execution import run
 from sessionspec.runner.settings import Settings, default_jobs
 from sessionspec.spec import catalogue
 from sessionspec.target.resolve import REFERENCE, resolve, with_mutant

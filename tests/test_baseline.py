@@ -5,13 +5,14 @@ import pytest
 from running import sessionspec
 from sessionspec.baseline.file import read_baseline
 from sessionspec.baseline.update import update
-from sessionspec.driver.driver import Survey
+from sessionspec.driver.probe import Survey
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import Declaration, Traits
 from sessionspec.reports import summary, webpage
 from sessionspec.reports.model import Check
 from sessionspec.requirements import Item, Requirement
 from sessionspec.runner import plan
+from sessionspec.runner.results import Try
 from sessionspec.runner.run import Run
 from sessionspec.runner.settings import Settings
 from sessionspec.spec.catalogue import Catalogue
@@ -43,8 +44,11 @@ class Project:
             ended = {name: verdict for name, verdict in (verdicts or {}).items() if name.startswith(item.name)}
             for name, verdict in ({item.name: "pass"} | ended).items():
                 verdict, _, kind = verdict.partition(":")
+                tries = {"fail": 1, "pass": 1} if verdict == "flaky" else {}
+                verdict = "fail" if tries else verdict
                 check = Check(engine=item.engine, name=name, verdict=verdict, kind=kind, message=f"{name}\nwent wrong")
-                run.results.checks.append((self.catalogue.items.index(item), item.requirements[0], check))
+                check = check.model_copy(update={"tries": tries})
+                run.results.tries.append(Try(self.catalogue.items.index(item), item.requirements[0], check))
         return run.report()
 
     def update(self, verdicts=None, **options):
@@ -95,7 +99,8 @@ def test_a_narrowed_run_finds_stale_only_what_it_can_know(project):
 
 def test_a_race_may_pass_or_show_from_anywhere_but_covers_no_other_scenario(project):
     project.path.write_text(f"{ONE}intermittent = true\n")
-    assert [project.report({name: "fail"}).exit_status for name in ("none", "one [after a kill]", "two")] == [0, 0, 1]
+    assert [project.report({name: "flaky"}).exit_status for name in ("none", "one [after a kill]", "two")] == [0, 0, 1]
+    assert project.report({"one [after a kill]": "fail"}).exit_status == 1, "what never passes is no race"
     assert project.update()["MY-1"].checks == ["one"]
 
 
@@ -224,6 +229,16 @@ def test_an_update_leaves_nothing_stale_however_the_file_is_laid_out(project, te
         "MY-3": ("four went wrong", ["four"]),
     }
     assert project.report({"two": "fail", "four": "fail"}).exit_status == 0
+
+
+def test_an_update_goes_through_a_link_and_past_a_header_within_a_reason(project):
+    reason = "Like\n# this:\n[known.MY-2]\n"
+    (real := project.folder / "real.toml").write_text(f'[known.MY-1]\nreason = """\n{reason}"""\nchecks = ["one"]\n')
+    real.chmod(0o600)
+    project.path.symlink_to(real)
+    known = project.update({"one": "fail", "four": "fail"})
+    assert (list(known), known["MY-1"].reason) == (["MY-1", "MY-3"], reason)
+    assert (project.path.is_symlink(), "MY-3" in real.read_text(), real.stat().st_mode & 0o777) == (True, True, 0o600)
 
 
 def test_an_update_from_part_of_a_run_leaves_the_rest(project):

@@ -238,9 +238,6 @@ GOOD = 'Feature: F\n\n@MINE-1\nRule: R\n\n  Scenario: S\n    Given a session "A"
     ("right", "wrong", "line", "said"),
     [
         ("listed once", "lsted once", 8, """Did you mean '"{session}" is listed once'?"""),
-        ("MINE-1", "create-99", 3, "there is no requirement CREATE-99. Did you mean 'CREATE-"),
-        ("MINE-1", "CRAETE-1", 3, "Did you mean 'CREATE-1'?"),
-        ("MINE-1", "LSIT-1", 3, "Did you mean 'LIST-1'?"),
         ("MINE-1", "create_1", 6, "Did you mean 'CREATE-1'?"),
         ("MINE-1", "MINE-1 @MINE-2", 6, "It has 2: MINE-1, MINE-2"),
         ("MINE-1", "MINE-1 @needs.histroy", 3, "Did you mean 'history'?"),
@@ -268,6 +265,13 @@ def test_a_mistake_in_a_feature_is_named_with_its_line(tmp_path, right, wrong, l
 def test_an_area_that_only_rhymes_with_a_shipped_one_is_the_users_own(tmp_path, id):
     save(tmp_path, {"a.feature": GOOD.replace("MINE-1", id)})
     assert catalogue.load([tmp_path], engines=()).find(id).title == "R"
+
+
+@pytest.mark.parametrize(("id", "meant"), [("create-99", "CREATE-"), ("CRAETE-1", "CREATE-1"), ("LSIT-1", "LIST-1")])
+def test_an_id_that_resembles_one_of_the_spec_is_pointed_out(tmp_path, id, meant):
+    save(tmp_path, {"a.feature": GOOD.replace("MINE-1", id), "b.feature": GOOD})
+    (remark,) = catalogue.load([tmp_path], engines=()).likely_slips()
+    assert remark.startswith(f"{id.upper()} is not in the spec") and f"Did you mean '{meant}" in remark
 
 
 def test_a_rule_has_the_level_of_its_feature(tmp_path):

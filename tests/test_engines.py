@@ -8,6 +8,7 @@ import pytest
 
 from running import ROOT, sessionspec
 from sessionspec.reports.model import read_report
+from stores import write_cases, write_store
 
 HEADLINES = [
     ("create_twice", "CREATE-1", "which no operation reported"),
@@ -67,6 +68,40 @@ def test_the_plain_tools_work_from_a_checkout(tmp_path, tool, fault):
     ran = subprocess.run([sys.executable, "-m", *PLAIN[tool]], cwd=ROOT, env=env, capture_output=True, text=True)
     assert (ran.returncode != 0) == bool(fault), ran.stdout + ran.stderr
     assert ("which no operation reported" if fault else "passed") in ran.stdout
+
+
+def test_plain_behave_takes_no_turn_before_the_kill(tmp_path):
+    """The store saves the title with the next turn, or at a clean shutdown."""
+    saves_late = """
+        capabilities = [*Store.capabilities, "rename"]
+        titles = {}
+
+        def rename(self, handle, title):
+            self.titles[handle] = title
+
+        def close(self):
+            for id, title in self.titles.items():
+                (self.folder / id).write_text(title)
+
+        def turn(self, handle, text):
+            self.close()
+            super().turn(handle, text)
+
+        def title(self, id):
+            return self.titles.get(id) or ((self.folder / id).read_text() if (self.folder / id).exists() else None)
+
+        def list(self):
+            return {"sessions": [{"id": id, "title": self.title(id)} for id in self.sql("select id from chats")]}
+    """
+    write_store(tmp_path, saves_late)
+    claims = '"A" holds its conversation', '"A" keeps its title, actor and lineage'
+    (features := tmp_path / "features").mkdir()
+    write_cases(features, ("@MY-1", "Renamed", 'a session "A" with 1 turn', '"A" is renamed', *claims))
+    for name in ("steps", "environment.py"):
+        (features / name).symlink_to(ROOT / "features" / name)
+    env = {**os.environ, "SESSIONSPEC_TARGET": str(tmp_path)}
+    ran = subprocess.run([sys.executable, "-m", "behave"], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert (ran.returncode, "Renamed [after a kill]: the title of A" in ran.stdout) == (1, True), ran.stdout
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -11,6 +12,7 @@ from sessionspec import vocabulary
 from sessionspec.engines import stories
 from sessionspec.errors import SetupError
 from sessionspec.spec import catalogue
+from stores import write_store
 from warm import sessionspec
 
 QUICK = ("--quick", "--jobs", "1")
@@ -206,4 +208,19 @@ def test_a_slow_target_is_told_so(tmp_path):
     bad_target(tmp_path, "honest")
     write(tmp_path, {"slow.toml": "slow = true\n" + (tmp_path / "sessionspec.toml").read_text()})
     ran = sessionspec(tmp_path, "run", "slow.toml", "--only", "CREATE-1", *QUICK)
-    assert (ran.status, ran.report.get("slow"), "counts as slow" in ran.stdout) == (0, True, True)
+    assert (ran.status, ran.report.get("slow"), "the shorter run for slow targets" in ran.stdout) == (0, True, True)
+
+
+def test_a_named_requirement_that_did_not_run_is_said_beside_a_failure(tmp_path):
+    write_store(tmp_path, "def delete(self, id): pass")
+    ran = sessionspec(tmp_path, "run", "--only", "DELETE,FORK-1,CRASH-1", *QUICK)
+    notes = [line for line in ran.stdout.splitlines() if "did not run" in line]
+    assert ran.status == 1
+    assert "NOTE CRASH-1 did not run: another option or the pinned spec leaves it out" in notes
+    assert {"NOTE FORK-1 did not run: needs fork", "NOTE DELETE-3 did not run: needs ids or keys"} < set(notes)
+
+
+def test_the_version_is_printed_and_is_the_references_too(tmp_path):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert f"sessionspec {version}, with spec 1." in sessionspec(tmp_path, "--version").stdout
+    assert sessionspec(tmp_path, "run", "--only", "CREATE-3", *QUICK).report["target"]["version"] == version

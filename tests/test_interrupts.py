@@ -11,6 +11,7 @@ import pytest
 
 import warm
 from running import Running, assert_nothing_left, bad_target, processes_of, sessionspec, wait_until
+from stores import write_cases, write_store
 
 QUICK = ("run", "--quick", "--jobs", "1", "--only", "CREATE-1")
 MOUNTING = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
@@ -124,3 +125,48 @@ def test_a_run_that_cannot_begin_leaves_no_earlier_green_report(tmp_path):
     (tmp_path / "sessionspec.toml").write_text("[adapter")
     ran = warm.sessionspec(tmp_path, *QUICK)
     assert (ran.status, ran.report) == (2, None)
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        *(["--only", "CRAETE-1"], ["--engine", "behav"], ["--profile", "stor"], ["--check", "no such"]),
+        *(["--cases", "nowhere"], ["--baseline", "nothing.toml"], ["--shard", "3/2"], ["--budget", "soon"]),
+        *(["--batch", "nokey"], ["--fault", "nothing"], ["--quik"], ["referense"], ["nothing.toml"]),
+    ],
+    ids=" ".join,
+)
+def test_a_slip_in_typing_leaves_the_last_reports(tmp_path, slip):
+    bad_target(tmp_path, "honest")
+    out = warm.sessionspec(tmp_path, *QUICK).out
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    assert warm.sessionspec(tmp_path, *QUICK, *slip).status == 2
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+HANGS = """
+def turn(self, handle, text):
+    if "hang" in text:
+        (Path(__file__).parent / "mark").touch()
+        time.sleep(600)
+    if "lose" not in text:
+        super().turn(handle, text)
+"""
+
+
+@pytest.mark.parametrize("engine", ["behave", "robot"])
+def test_an_interrupted_run_keeps_what_had_finished_in_the_running_batch(tmp_path, engine):
+    write_store(tmp_path, HANGS, "deadlines.call = 600")
+    stories = {f"MY-{n}": ['a session "A"', f'"A" says "{word}"'] for n, word in enumerate(["hi", "lose", "hang"], 1)}
+    stories["MY-2"].append('"A" holds its conversation')
+    write_cases(tmp_path, *((f"@{id}", id, *steps) for id, steps in stories.items()))
+    tests = (f"{id}\n  [Tags]  {id}\n" + "".join(f"  {step}\n" for step in steps) for id, steps in stories.items())
+    head = "*** Settings ***\nLibrary  sessionspec.Keywords\n*** Test Cases ***\n"
+    (tmp_path / "cases.robot").write_text(head + "".join(tests))
+    cases = "cases.feature" if engine == "behave" else "cases.robot"
+    running = Running(tmp_path, "run", "--cases", cases, "--only", "MY", "--engine", engine, "--jobs", 1)
+    wait_until(lambda: (tmp_path / "mark").exists() or running.process.poll() is not None)
+    running.process.terminate()
+    ran = running.finish()
+    assert ran.verdicts == {"MY-1": "pass", "MY-2": "fail"}, ran.output
+    assert "NOTE MY-3 did not run: the run ended first" in ran.stdout

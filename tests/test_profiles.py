@@ -37,8 +37,8 @@ def test_the_claim_is_in_every_form_of_the_report(tmp_path):
     ran = sessionspec(tmp_path, "run", "reference", "--profile", "store")
     assert (ran.status, set(ran.verdicts.values())) == (0, {"pass"})
     for text in (ran.stdout, *((ran.out / name).read_text() for name in ("summary.md", "report.html"))):
-        assert "onforms to sessionspec 1.1, store" in text
-    assert "1.1, store" in (ran.out / "badge.svg").read_text()
+        assert "onforms to sessionspec 1.2, store" in text
+    assert "1.2, store" in (ran.out / "badge.svg").read_text()
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,9 @@ def test_a_target_file_runs_though_its_folder_is_named_too(project):
 def test_a_requirement_that_cannot_run_is_skipped_unless_it_was_named(project):
     project.write("sessionspec.toml", f"slow = true\n{TARGET}")
     filtered = project.pytest("sessionspec.toml", "-k", "LIST-1 or CRASH-1", "-W", "error", QUICK)
-    assert filtered == (0, {"LIST-1": "pass", "CRASH-1": "skip"}) and "counts as slow" in project.printed
+    assert (
+        filtered == (0, {"LIST-1": "pass", "CRASH-1": "skip"}) and "the shorter run for slow targets" in project.printed
+    )
     named = project.pytest("sessionspec.toml::LIST-1", "sessionspec.toml::CRASH-1", QUICK)
     assert named == (1, {"LIST-1": "pass", "CRASH-1": "failure"})
 
@@ -144,8 +146,11 @@ def test_the_harness_ends_with_pytest(tmp_path, ending):
     command = [sys.executable, "-m", "pytest", "sessionspec.toml::CREATE-1", QUICK]
     with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, "TMPDIR": str(run.tmp)}) as process:
         wait_until(lambda: (tmp_path / "mark").exists() or process.poll() is not None)
+        was_running = process.poll() is None and "sleep" in [each.name() for each in processes_of(run)]
         getattr(process, ending)()
     try:
-        wait_until(lambda: not processes_of(run))
+        wait_until(lambda: not processes_of(run), seconds=60)  # well before the hung call's deadline
     finally:
         assert_nothing_left(run)
+    assert was_running
+    assert json.loads((tmp_path / REPORT).read_text())["error"] == "the run was interrupted"

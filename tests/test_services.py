@@ -2,7 +2,7 @@
 
 import pytest
 
-from running import assert_nothing_left, sessionspec
+from running import Running, assert_nothing_left, processes_of, sessionspec, wait_until
 
 SERVER = "conformance/example_server.py"
 STORE = 'Store(options.store / "sessions.db")'
@@ -25,6 +25,16 @@ class Buffered(Store):
             Store.append(self, *message)
         sys.exit()
 
+
+def main() -> None:"""
+HANGS = """
+import time
+def append(self, id, *message, append=Store.append):
+    if len(self.messages(id)) == 2:
+        open({mark!r}, "w")
+        time.sleep(600)
+    append(self, id, *message)
+Store.append = append
 
 def main() -> None:"""
 DETACHED = """\
@@ -115,3 +125,21 @@ def test_a_mistake_in_the_target_file_is_named(project, old, new, said):
     change(project / "sessionspec.toml", old, new)
     ran = sessionspec(project, "run", *KILLED)
     assert (ran.status, said in ran.output, "Traceback" in ran.output) == (2, True, False)
+
+
+@pytest.mark.parametrize("ending", ["the last check", "an interrupt", "a kill"])
+def test_every_store_is_removed_however_the_run_ends(project, ending):
+    """Each start leaves a file named after its port, and `remove` takes it away."""
+    command = 'command = ["sh", "-c", \'touch "${here}/${port}.started"; exec "$@"\', "-", "${python}",'
+    remove = 'remove = ["rm", "${here}/${port}.started"]\n'
+    change(project / "sessionspec.toml", 'command = ["${python}",', remove + command)
+    if ending != "the last check":
+        change(project / SERVER, "\ndef main() -> None:", HANGS.format(mark=str(project / "mark")))
+    running = Running(project, "run", "--only", "HISTORY-1", "--quick", "--jobs", 1)
+    if ending != "the last check":
+        wait_until(lambda: (project / "mark").exists() or running.process.poll() is not None)
+        assert list(project.glob("*.started"))
+        running.process.terminate() if ending == "an interrupt" else running.process.kill()
+    ran = running.finish()
+    wait_until(lambda: not processes_of(ran))
+    assert list(project.glob("*.started")) == []

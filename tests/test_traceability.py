@@ -1,9 +1,11 @@
 """Every check cites a requirement, every requirement has a check and a fault, and the published spec is current."""
 
+import re
+
 import pytest
 
 from running import ROOT
-from sessionspec import vocabulary
+from sessionspec import paths, vocabulary
 from sessionspec.errors import SetupError
 from sessionspec.requirements import AREAS, area_of
 from sessionspec.spec import catalogue, page, profiles
@@ -17,14 +19,16 @@ def spec():
     return catalogue.load()
 
 
-def test_every_check_cites_a_requirement_that_exists(spec):
-    assert {id for item in spec.items for id in item.requirements} <= set(spec.requirements)
+def test_every_story_and_machine_cites_a_requirement_of_the_feature_files(spec):
+    text = "".join(path.read_text() for path in (ROOT / "features").glob("*.feature"))
+    assert {id for item in spec.items for id in item.requirements} == set(re.findall(r"@([A-Z]+-\d+)", text))
 
 
-def test_a_check_that_cites_no_requirement_is_refused(tmp_path):
-    (tmp_path / "a.feature").write_text('Feature: F\n  @ROTATE-99\n  Scenario: S\n    Given a session "A"\n')
-    with pytest.raises(SetupError, match="there is no requirement ROTATE-99"):
-        catalogue.load([tmp_path], engines=())
+def test_a_shipped_story_that_cites_no_requirement_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "a.robot").write_text("*** Test Cases ***\nT\n    [Tags]    MISSING-1\n    No Operation\n")
+    monkeypatch.setattr(paths, "ROBOT", tmp_path)
+    with pytest.raises(SetupError, match="no feature file has the requirement MISSING-1"):
+        catalogue.load(engines=["robot"])
 
 
 def test_every_rule_in_the_feature_files_has_a_scenario(spec):

@@ -39,10 +39,10 @@ def sessionspec(folder, *words, limits=None):
 
 def _serve():
     from sessionspec import cli
-    from sessionspec.runner import run
+    from sessionspec.runner import execution
     from sessionspec_adapter.forkserver import wait_to_be_forked
 
-    run.catalogues.load((), ["behave"])
+    execution.catalogues.load((), ["behave"])
     wait_to_be_forked()
     tempfile.tempdir = None
     sys.argv[1:], limits = json.loads(os.environ["WARM_RUN"])

@@ -7,6 +7,10 @@ class SetupError(Exception):
     """Something that the user gave or lacks stops the run. The message names the cause."""
 
 
+class UsageError(SetupError):
+    """A word on the command line is wrong. Nothing has been changed, not even the last run's reports."""
+
+
 class AdapterError(Exception):
     """The adapter broke the protocol, died or fell silent: the verdict `error`."""
 

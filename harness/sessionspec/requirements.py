@@ -1,25 +1,22 @@
 """A requirement, a check that cites it, and the tags that say so in Gherkin and in Robot Framework."""
 
-import difflib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from sessionspec.errors import SetupError
 from sessionspec.protocol.declaration import NEEDS
 from sessionspec.protocol.schema import is_own
 from sessionspec.reports.model import Engine
-from sessionspec.text import did_you_mean, version_key
+from sessionspec.text import did_you_mean, digest, version_key
 from sessionspec.vocabulary import Reach, Step
 
-SPEC_VERSION = "1.1"
-# Only these are closed to ids of the user's own, who may have named an area before the spec did.
-FIRST_AREAS = (
-    *("CREATE", "LIST", "EXPORT", "BACKEND", "ROTATE", "INTERNAL", "HISTORY"),
-    *("RESET", "DELETE", "FORK", "CRASH", "RACE", "IDS"),
+SPEC_VERSION = "1.2"
+AREAS = (
+    *("CREATE", "LIST", "EXPORT", "BACKEND", "ROTATE", "INTERNAL", "HISTORY", "RESET", "DELETE", "FORK", "CRASH"),
+    *("RACE", "IDS", "POISON", "CANCEL", "REWIND", "APPROVE", "ATTACH", "STATE", "OWNER", "DISK", "UPGRADE"),
 )
-AREAS = (*FIRST_AREAS, "POISON", "CANCEL", "REWIND", "APPROVE", "ATTACH", "STATE", "OWNER", "DISK", "UPGRADE")
 ID = re.compile(r"[A-Z][A-Z0-9_]*(-[A-Z0-9_]+)*-\d+")
 
 Level = Literal["MUST", "SHOULD"]
@@ -27,12 +24,6 @@ Level = Literal["MUST", "SHOULD"]
 
 def area_of(id: str) -> str:
     return id.rpartition("-")[0]
-
-
-def resembles_shipped(area: str) -> bool:
-    """Whether it is a shipped area, or more likely a slip for one than a name of the user's own."""
-    alike = [shipped for shipped in FIRST_AREAS if shipped[0] == area[0] and abs(len(shipped) - len(area)) < 2]
-    return sorted(area) in map(sorted, alike) or bool(difflib.get_close_matches(area, alike, cutoff=0.8))
 
 
 def in_order(id: str) -> tuple[int, str, int]:
@@ -73,6 +64,13 @@ class Item:
     """Items of one group are alternative triggers, of which a target needs to support only one."""
     expected_to_fail: bool = False
     since: str = "1.0"
+    is_main: bool = False
+    """Whether its requirement cannot pass unless it was staged."""
+
+    @property
+    def key(self) -> str:
+        """A short name for it on a command line."""
+        return digest(f"{self.engine} {self.requirements[0]} {self.name}")[:8]
 
 
 @dataclass
@@ -83,6 +81,7 @@ class Tags:
     since: str = "1.0"
     expected_to_fail: bool = False
     alternatives: bool = False
+    is_main: bool = False
     near_ids: list[str] = field(default_factory=list)
     """The ids that tags such as `create_1` may have been meant for."""
 
@@ -106,6 +105,7 @@ class Tags:
             found.level = "SHOULD" if tag == "should" else found.level
             found.expected_to_fail |= tag == "xfail"
             found.alternatives |= tag == "alternatives"
+            found.is_main |= tag == "main"
         return found
 
     def only_id(self, where: str, what: str) -> str:
@@ -120,4 +120,5 @@ class Tags:
     def item(self, engine: Engine, id: str, name: str, where: str, body: Any, steps: Iterable[Step]) -> Item:
         """The scenario or test that has these tags. It needs what they and its steps need."""
         needs = frozenset(self.needs).union(*(step.needs for step in steps))
-        return Item(engine, name, (id,), where, body, needs, expected_to_fail=self.expected_to_fail, since=self.since)
+        item = Item(engine, name, (id,), where, body, needs, expected_to_fail=self.expected_to_fail)
+        return replace(item, since=self.since, is_main=self.is_main)

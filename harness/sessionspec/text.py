@@ -6,15 +6,22 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from sessionspec.secrets import mask
+
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # A CI runner obeys `::error` at the start of a line, which wrapping can make of any word, and `##[error]` anywhere.
 _BEFORE_COMMAND = re.compile(r"(?<!\S)(?=::[A-Za-z])|(?<=##)(?=(vso)?\[)")
 
 
 def printable(text: str, limit: int | None = None) -> str:
-    """`text` cut to `limit`, with control characters (not tabs or newlines), surrogates and CI commands escaped."""
+    """`text` as any output may have it: with secrets masked, cut to `limit`, and escaped."""
     if limit is not None and len(text) > limit:
-        text = f"{text[:limit]}... ({len(text):,} characters)"
+        return escaped(f"{mask(text[: limit + 1000])[:limit]}... ({len(text):,} characters)")
+    return escaped(mask(text))
+
+
+def escaped(text: str) -> str:
+    """`text` with control characters (not tabs or newlines), surrogates and a CI runner's commands spelt out."""
     return _BEFORE_COMMAND.sub(r"\\", _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text))
 
 

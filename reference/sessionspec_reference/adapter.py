@@ -1,6 +1,7 @@
 """The reference's adapter: one method per protocol method."""
 
 from collections.abc import Sequence
+from importlib import metadata
 from pathlib import Path
 
 from sessionspec_reference.app import App
@@ -15,7 +16,7 @@ QUALITIES = "durable shared ids keys metadata model backend tools scopes attachm
 
 class Adapter:
     name = "reference"
-    version = "1.0.0"
+    version = metadata.version("sessionspec")
     not_found = (NotFound,)
     refused = (Refused,)
     capabilities = f"{METHODS} {MORE_METHODS} {NEWER_METHODS} {QUALITIES}".split()
@@ -24,6 +25,7 @@ class Adapter:
         "existence": "explicit",
         "compaction": "rotate",
         "history": "context",
+        "triggers": ["overflow", "usage"],
         "binding": "late",
         "formats": ["json", "markdown"],
         "text_formats": ["json", "markdown"],

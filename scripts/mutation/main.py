@@ -14,16 +14,17 @@ from pathlib import Path
 from mutations import Line, Mutation, applied, mutations_of, trace
 
 from sessionspec import checks
-from sessionspec.driver.driver import Driver, Survey
+from sessionspec.driver.driver import Driver
+from sessionspec.driver.probe import Survey
 from sessionspec.engines import gherkin
 from sessionspec.engines.rechecks import Batch
 from sessionspec.errors import Unsupported, Violation
 from sessionspec.process.clock import BusyClock
 from sessionspec.requirements import Item
 from sessionspec.runner import plan
+from sessionspec.runner.execution import jobs
 from sessionspec.runner.job import Job
 from sessionspec.runner.pool import Pool
-from sessionspec.runner.run import jobs
 from sessionspec.runner.settings import default_jobs
 from sessionspec.spec import catalogue
 from sessionspec.target.file import Adapter
@@ -62,9 +63,7 @@ class HastyDriver(Driver):
 
 def play(job: Job, witness: Witness, *, rechecks: bool = True) -> HastyDriver:
     driver = HastyDriver(job.resources, witness.target, witness.survey)
-    Batch(driver, gherkin.play, seed=0).run(
-        [CATALOGUE.items[place] for place in witness.places], with_rechecks=rechecks
-    )
+    Batch(driver, gherkin.play, 0, rechecks).run([CATALOGUE.items[place] for place in witness.places])
     driver.discard()
     return driver
 
@@ -86,7 +85,7 @@ def kill_in_reference(job: Job, trial: Trial) -> bool:
     witnesses.sort(key=lambda witness: -sum(module == mutation.module for module, _ in witness.lines))
     items, survey = [CATALOGUE.items[witness.places[0]] for witness in witnesses], witnesses[0].survey
     target = MUTABLE.with_options(mutation=dataclasses.asdict(mutation))
-    batches = sorted(plan.pack(items, survey), key=lambda batch: batch[0].reach)
+    batches = sorted(plan.pack(items, plan.BATCH), key=lambda batch: batch[0].reach)
     return any(play(job, Witness(target, survey, places_of(batch))).fatal for batch in batches)
 
 

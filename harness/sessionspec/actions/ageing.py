@@ -44,12 +44,13 @@ def old_session(world: World, name: str) -> None:
 
 @action("the clock advances {count} hour(s)", "advance", Reach.STORE)
 def advance(world: World, count: int) -> None:
-    """Where sessions have times, a new one must show that it has."""
+    """The time of a new session must show that it has."""
     due, name = time.time() + count * 3600, world.unique("the clock")
     world.call("advance", seconds=count * 3600)
     world.settle()
     new_session(world, name, 1)
-    if any(
-        (moment or due) < due - CLOCK_SLACK for moment in views.shown(world, world.sessions[name], "updated").values()
-    ):
+    moments = [moment for moment in views.shown(world, world.sessions[name], "updated").values() if moment]
+    if not moments:
+        raise NotExercised("no view has `updated`, so nothing shows that the clock has advanced")
+    if min(moments) < due - CLOCK_SLACK:
         raise NotExercised("the clock has not advanced: a new session's `updated` is still the present")

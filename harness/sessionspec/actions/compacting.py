@@ -9,6 +9,7 @@ from sessionspec.driver.turn import require_accepted, scripted_turn, take_turn
 from sessionspec.driver.world import World
 from sessionspec.errors import Misreported, NotExercised, Unsupported
 from sessionspec.ledger.operations import REFUSED, Ending, Operation
+from sessionspec.model.answers import DEFAULT_CONTEXT
 from sessionspec.model.script import Action, Injection
 from sessionspec.protocol.declaration import Declaration
 from sessionspec.vocabulary import action
@@ -117,12 +118,16 @@ def compact(world: World, session: Session, trigger: Trigger) -> None:
         _outgrow(world, session, since)
         world.observe("move", session, id=views.locate(world, session, session.handles.get(world.client)))
     else:
-        turn = scripted_turn(world, session, Injection(provocation(world, trigger)))
+        provoking = Injection(provocation(world, trigger))
+        if trigger == "by huge usage":
+            size = world.instance.script.context or DEFAULT_CONTEXT
+            world.notes.hint = f"model.context is {size:,} tokens. Is the target set up for that size?"
+        turn = scripted_turn(world, session, provoking)
         # Huge usage may be acted on after the turn, so only a later turn can be held to the id that it reports.
         prove(world, session, since, by_history=False)
         if turn.result.get("id") is None:
             world.observe("move", session, id=require_no_return(session, views.locate(world, session, turn.handle)))
-    world.notes.compaction_proven = True
+    world.notes.compaction_proven, world.notes.hint = True, ""
 
 
 @action('"{session}" is compacted', COMPACTS)

@@ -85,6 +85,13 @@ def many_sessions(world: World, count: int) -> None:
         new_session(world, f"S{number + 1}", 0 if world.traits.listed == "create" else 1)
 
 
+@action("a crowd of other sessions", reach=Reach.STORE)
+def crowd(world: World) -> None:
+    """40, or 12 on a slow target, with a turn each. Among so many, some ids begin or end like others."""
+    for number in range(12 if world.driver.survey.is_slow else 40):
+        new_session(world, f"bystander {number + 1}", 1)
+
+
 @action('a session is created with {what} of "{session}"')
 def create_again(world: World, what: Literal["the id", "a padded twin of the id", "the key"], session: Session) -> None:
     """It may be refused, or give a second handle on the session. A twin may also be a session of its own."""

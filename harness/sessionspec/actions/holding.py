@@ -10,7 +10,7 @@ from sessionspec.checks.backend import await_binding, require_scripted_backend
 from sessionspec.driver import views
 from sessionspec.driver.operations import Pending, answer
 from sessionspec.driver.session import Handle, Session
-from sessionspec.driver.turn import PendingTurn, new_turn
+from sessionspec.driver.turn import PendingTurn, new_turn, proving_tools, require_tools_ran
 from sessionspec.driver.world import World
 from sessionspec.errors import NotExercised
 from sessionspec.ledger.operations import Operation
@@ -44,15 +44,29 @@ def held(world: World, session: Session, place: Place | None, handle: Handle, ro
             pending = Pending(world, Operation("compact", session.name), handle)
         else:
             pending = PendingTurn(world, session, handle, turn, row)
-        if injections and not world.waits.reaches(gate := injections[-1], pending.call):
-            answer(pending.call)
-            if injections[0].action is Action.USAGE:  # the summary is left to the next turn
-                pending.finish()
-                world.waits.reaches(gate, (pending := PendingTurn(world, session, handle, row=row)).call)
-            # The backend may be called after the turn has been acknowledged.
-            if not world.waits.until(lambda: gate.fired.is_set()):
-                raise NotExercised(f"the {pending.call.method} was never held {place}")
+        if injections and injections[0].tools and isinstance(pending, PendingTurn):
+            with proving_tools(pending, injections[0].tools):
+                _await_gate(pending, injections, place)
+            require_tools_ran(pending, injections[0].tools, may_fail=True)
+        elif injections:
+            pending = _await_gate(pending, injections, place)
         yield pending
+
+
+def _await_gate(pending: Pending, injections: list[Injection], place: Place | None) -> Pending:
+    """Returns the operation that is held, which after a report of huge usage may be the next turn."""
+    world, gate = pending.world, injections[-1]
+    if world.waits.reaches(gate, pending.call):
+        return pending
+    answer(pending.call)
+    if injections[0].action is Action.USAGE:  # the summary is left to the next turn
+        pending.finish()
+        pending = PendingTurn(world, pending.session, pending.handle, row=pending.operation.name)
+        world.waits.reaches(gate, pending.call)
+    # The backend may be called after the turn has been acknowledged.
+    if not world.waits.until(lambda: gate.fired.is_set()):
+        raise NotExercised(f"the {pending.call.method} was never held {place}")
+    return pending
 
 
 def _injections(world: World, session: Session, place: Place, asked: list[str]) -> list[Injection]:

@@ -7,7 +7,7 @@ from sessionspec.actions.holding import COMPACTING, Place, catch_up, held
 from sessionspec.actions.talking import require_fetching_tool, tool_call
 from sessionspec.driver.operations import ERROR, Pending, answer, run
 from sessionspec.driver.session import Session
-from sessionspec.driver.turn import PendingTurn, new_turn, take_turn
+from sessionspec.driver.turn import PendingTurn, new_turn, proving_tools, take_turn
 from sessionspec.driver.world import World
 from sessionspec.errors import Doubled, Leaked, Lost, Misreported, NotExercised, SetupError, Stalled
 from sessionspec.ledger.messages import PartType
@@ -99,7 +99,9 @@ def guarded_turn(world: World, session: Session, count: int) -> None:
     for number in range(count):
         call = tool_call(world, f"/{turn.marker}/{number}", guarded)
         last = world.instance.script.inject(Injection(Action.TOOL, [turn.marker], tools=[call], after=last))
-    (pending := PendingTurn(world, session, handle, turn)).finish()
+    pending = PendingTurn(world, session, handle, turn)
+    with proving_tools(pending, [tool_call(world, tool=guarded)]):
+        pending.finish()
     if not _calls_so_far(session):
         raise NotExercised(f"the model was never asked about {turn.label}")
     _note_wait(world, session, pending, 0)

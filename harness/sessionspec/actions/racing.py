@@ -29,7 +29,7 @@ RIVALS = {
     "is reset": ("reset", MAIN),
     "is deleted": ("delete", MAIN),
 }
-TRIES_WITHOUT_A_GATE = 10
+TRIES_WITHOUT_A_GATE = 25
 
 
 def _race(world: World, session: Session, rivals: list[Rival], busy: Session, place: Place | None) -> None:

@@ -8,6 +8,7 @@ from sessionspec.driver import views
 from sessionspec.driver.operations import ERROR, ask, open_anyhow
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import SECOND_HANDLE, World
+from sessionspec.errors import Lost
 from sessionspec.vocabulary import action
 
 
@@ -30,6 +31,8 @@ def export(world: World, session: Session) -> None:
         for source in ({"handle": world.handle(session, current=True)}, session.addresses[-1])
         if "key" not in source
     ]
+    if session.acknowledged and not any(data for _, data in session.exports):
+        raise Lost(f"every export of {session.name} is empty")
     session.exported = views.copy_of(world, session, session.name)
 
 

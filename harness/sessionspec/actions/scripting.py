@@ -8,7 +8,7 @@ from sessionspec.actions.own_operations import parse_value
 from sessionspec.actions.talking import tool_call
 from sessionspec.driver.operations import ERROR
 from sessionspec.driver.session import Session
-from sessionspec.driver.turn import PendingTurn, new_turn
+from sessionspec.driver.turn import PendingTurn, new_turn, proving_tools
 from sessionspec.driver.world import World
 from sessionspec.errors import NotExercised, SetupError
 from sessionspec.ledger.operations import DONE
@@ -59,6 +59,8 @@ def take_scripted_turn(world: World, session: Session) -> None:
             aimed.append(replace(answer, markers=[turn.marker], after=aimed[-1] if aimed else None))
             stack.enter_context(world.instance.script.injecting(aimed[-1]))
         may = ERROR if any(answer.action in _ACTIONS.values() for answer in script) else DONE
-        PendingTurn(world, session, handle, turn).finish(may)
+        pending = PendingTurn(world, session, handle, turn)
+        with proving_tools(pending, [call for answer in script for call in answer.tools]):
+            pending.finish(may)
     if (given := sum(answer.fired.is_set() for answer in aimed)) < len(aimed):
         raise NotExercised(f"{turn.label} asked the model for only {given} of the {len(aimed)} scripted answers")

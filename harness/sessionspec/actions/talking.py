@@ -1,14 +1,12 @@
 """Turns: plain, odd, long, through other handles, and with a model that misbehaves."""
 
-import time
 from typing import Literal
 
 from sessionspec.driver.operations import ERROR, open_anyhow
 from sessionspec.driver.session import Session
 from sessionspec.driver.turn import PendingTurn, new_turn, scripted_turn, take_turn
 from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, World
-from sessionspec.errors import NotExercised, SetupError, Unsupported
-from sessionspec.ledger.messages import PartType
+from sessionspec.errors import SetupError, Unsupported
 from sessionspec.ledger.operations import DONE, REFUSED
 from sessionspec.model import texts
 from sessionspec.model.script import Action, Injection
@@ -21,7 +19,7 @@ Oddity = Literal["line separators", "a NUL", "CRLF line ends", "markup and emoji
 Trouble = Literal["fails once", "rejects it", "stops for length"]
 # A reply is held to a model's output limit. This one is just too long for a column of 64 KiB.
 LARGE_PROMPT, LARGE_REPLY = 2 * 2**20, 70_000
-LONG_AT_LEAST, LONG_AT_MOST, LONG_SECONDS = 25, 200, 10
+LONG_TURNS, LONG_TURNS_WHERE_SLOW = 200, 60
 
 
 @action('"{session}" takes a turn')
@@ -33,11 +31,8 @@ def turn(world: World, session: Session, count: int = 1) -> None:
 
 @action('"{session}" has a long conversation', reach=Reach.STORE)
 def long_conversation(world: World, session: Session) -> None:
-    """200 turns where turns are cheap, and at least 25."""
-    deadline = time.monotonic() + LONG_SECONDS
-    for number in range(LONG_AT_MOST):
-        if number < LONG_AT_LEAST or time.monotonic() < deadline:
-            take_turn(world, session)
+    """200 turns, or 60 on a slow target."""
+    turn(world, session, LONG_TURNS_WHERE_SLOW if world.driver.survey.is_slow else LONG_TURNS)
 
 
 @action('"{session}" takes a turn with {oddity}')
@@ -46,6 +41,8 @@ def odd_turn(world: World, session: Session, oddity: Oddity) -> None:
     body = texts.ODD.get(oddity) or texts.numbered_lines(
         min(LARGE_PROMPT, world.instance.script.context or LARGE_PROMPT)
     )
+    if oddity == "a great length" and world.can("model") and not world.instance.script.context:
+        world.notes.hint = "a prompt had 2 MiB. If the target is set up for a smaller context, set model.context"
     may = {"a NUL": REFUSED, "a lone surrogate": ERROR, "a great length": ERROR}.get(oddity, DONE)
     odd = new_turn(session, texts.prompt(body=body, odd=True))
     PendingTurn(world, session, world.handle(session, current=True), odd).finish(may)
@@ -124,8 +121,6 @@ def require_fetching_tool(world: World, tool: Json | None = None) -> None:
 @action('"{session}" takes a turn that calls a tool', "model tools")
 def turn_with_tool(world: World, session: Session) -> None:
     scripted_turn(world, session, Injection(Action.TOOL, tools=[tool_call(world)]))
-    if not any(part.type is PartType.TOOL_RESULT for part in session.turns[-1].answers):
-        raise NotExercised("the model was sent no result of the tool that it called")
 
 
 @action('"{session}" takes {count} turns, of which two in three call a tool', "model tools")

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, field_validator
 
+from sessionspec.baseline.races import Race
 from sessionspec.documents import Table, known_names, read_toml
 from sessionspec.protocol.declaration import CAPABILITIES, CIRCUMSTANCES, TRAITS
-from sessionspec.reports.model import Check, Judged, TargetRecord, scenario_of
+from sessionspec.reports.model import Check, Judged, TargetRecord, scenario_of, verdict_of
 from sessionspec.text import did_you_mean
 
 _UPDATE = "run `sessionspec baseline`."
@@ -21,6 +22,7 @@ class Known(Table):
     kinds: list[str] = []
     intermittent: bool = False
     not_exercised: bool = False
+    races: list[Race] = []
 
     @field_validator("reason")
     @classmethod
@@ -29,26 +31,31 @@ class Known(Table):
             raise ValueError("every entry needs a reason")
         return reason
 
-    def covers(self, check: Check) -> bool:
-        """A race may show at any of the places from which its scenario is looked at."""
-        same = scenario_of if self.intermittent else str
-        return same(check.name) in map(same, self.checks)
-
     def applied_to(self, check: Check) -> Check:
         """A failure becomes `known` if its check is listed, unless its kind is a new one."""
-        if check.verdict != "fail" or not self.covers(check):
+        if check.verdict != "fail" or check.name not in self.checks:
             return check
         if check.kind and self.kinds and check.kind not in self.kinds:
             new = f"a new kind of failure ({check.kind}), where the baseline lists {', '.join(self.kinds)}"
             return Check.model_validate({**dict(check), "message": f"{new}: {check.message}"})
         return check.model_copy(update={"verdict": "known"})
 
+    def is_listed_race(self, check: Check) -> bool:
+        """Whether this is a listed intermittent failure, seen from another place such as `[after a kill]`."""
+        is_listed = scenario_of(check.name) in map(scenario_of, self.checks)
+        return self.intermittent and is_listed and (not self.kinds or check.kind in self.kinds)
+
+    def is_exercised_now(self, requirement: Judged) -> bool:
+        """Whether `not_exercised` has stopped being true of the requirement."""
+        is_steady = not (self.intermittent or goes_unexercised_at_times(requirement))
+        return self.not_exercised and is_steady and is_exercised(requirement)
+
     def has_lapsed(self, check: Check, requirement: Judged) -> bool:
         """Whether a listed check has stopped showing its failure: it passes, or silently no longer runs."""
         if check.verdict == "pass":  # a race or a generated sequence can miss a bug that is still there
             return not self.intermittent and check.engine != "hypothesis"
         hidden = check.verdict == "not_exercised" and requirement.verdict == "pass" and not self.intermittent
-        return hidden or check.verdict == "unsupported"
+        return hidden or (check.verdict == "unsupported" and not (self.intermittent and check.was_skipped))
 
     def outdated(self, requirement: Judged, names: Collection[str] | None) -> Iterator[str]:
         """`names` are all the checks that the requirement has, where that is known."""
@@ -60,7 +67,7 @@ class Known(Table):
             if check.name in self.checks and self.has_lapsed(check, requirement):
                 now = "now passes" if check.verdict == "pass" else f"is now {check.verdict.replace('_', ' ')}"
                 yield f"'{check.name}' {now}. Remove it, or {_UPDATE}"
-        if self.not_exercised and is_exercised(requirement) and not self.intermittent:
+        if self.is_exercised_now(requirement):
             yield f"it is now exercised. Remove `not_exercised`, or {_UPDATE}"
 
 
@@ -80,6 +87,23 @@ class Baseline(Table):
         if len(upper) < len(known):
             raise ValueError("one id has two entries, which differ only in case")
         return upper
+
+    def applied_to(self, id: str, check: Check) -> Check:
+        """A failure becomes `known` if it is listed, or if it has the cause of an accepted race and behaves like it."""
+        listed = self.known[id].applied_to(check) if id in self.known else check
+        if listed.verdict != "fail":
+            is_race = check.verdict == "fail" and self.known[id].intermittent
+            return listed.model_copy(update={"race": id}) if is_race else listed
+        owner = self.race_like(id, check) if check.comes_and_goes else self._owner_of(check, only_steady=True)
+        return check.model_copy(update={"verdict": "known", "race": owner}) if owner else listed
+
+    def race_like(self, id: str, check: Check) -> str | None:
+        """The entry with a race that this failure could be, if it turns out to come and go."""
+        return id if id in self.known and self.known[id].is_listed_race(check) else self._owner_of(check)
+
+    def _owner_of(self, check: Check, *, only_steady: bool = False) -> str | None:
+        races = ((id, race) for id, entry in self.known.items() for race in entry.races)
+        return next((id for id, race in races if race.fits(check) and (race.steady or not only_steady)), None)
 
     def silenced(self, target: TargetRecord) -> Iterator[str]:
         """The changes in what the adapter declares that stop or weaken checks."""
@@ -103,7 +127,18 @@ def _silences(trait: str, was: Any, now: Any) -> bool:
 
 
 def is_exercised(requirement: Judged) -> bool:
-    return any(check.verdict in ("pass", "fail", "known") and check.engine == "behave" for check in requirement.checks)
+    judged = ("pass", "fail", "known")
+    has_scenario = any(check.verdict in judged and check.engine == "behave" for check in requirement.checks)
+    return has_scenario and requirement.verdict != "not_exercised"
+
+
+def goes_unexercised_at_times(requirement: Judged) -> bool:
+    """Whether it would be `not_exercised` in a run in which each check had the least of its tries."""
+    least = [
+        check.model_copy(update={"verdict": "not_exercised"}) if "not_exercised" in check.tries else check
+        for check in requirement.checks
+    ]
+    return verdict_of(least) == "not_exercised"
 
 
 def read_baseline(path: Path) -> Baseline:

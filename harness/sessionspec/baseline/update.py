@@ -1,15 +1,18 @@
 """Writes a report's failures into a baseline, and keeps what people wrote there."""
 
 import re
+import shutil
+import tomllib
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from sessionspec.baseline.file import Baseline, Known, is_exercised, read_baseline
+from sessionspec.baseline.file import Baseline, Known, goes_unexercised_at_times, is_exercised, read_baseline
+from sessionspec.baseline.races import most_general, race_of
 from sessionspec.documents import read_text
 from sessionspec.errors import SetupError
-from sessionspec.reports.model import Judged, Report
+from sessionspec.reports.model import Check, Judged, Report
 
 HEADER = "# Known failures. `sessionspec baseline` updates this file, and keeps the reasons and comments in it.\n"
 # An entry begins with the comments right above its header.
@@ -23,9 +26,7 @@ def update(path: Path, report: Report) -> Baseline:
         raise SetupError(f"no baseline was written, since {cause}: {report.conclusion[1]}")
     old = read_baseline(path) if path.exists() else Baseline()
     text = read_text(path) if path.exists() else f"{HEADER}format = 1\n"
-    # To tomlkit a comment belongs to the table before it, so each entry is edited as a document of its own.
-    starts = [0, *(found.start() for found in _ENTRY.finditer(text))]
-    parts = [tomlkit.parse(text[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    parts = [tomlkit.parse(part) for part in _split(text)]
     _set(parts[0], "target", report.target.name)
     _set(parts[0], "capabilities", report.target.capabilities)
     traits = parts[0].setdefault("traits", tomlkit.table())
@@ -33,40 +34,77 @@ def update(path: Path, report: Report) -> Baseline:
         _set(traits, name, report.target.traits.get(name))
     for requirement in report.requirements:
         before = old.known.get(requirement.id)
-        entry = _entry(requirement, before, partial=bool(report.selection or report.shard))
+        entry = _entry(requirement, before, report)
         if entry and not before:
             parts.append(tomlkit.parse(f"[known.{requirement.id}]\n"))
         if entry != before:
             _replace(parts, requirement.id, entry)
+    path = path.resolve()  # a link stays a link
     draft = path.with_name(f"{path.name}.partial")
     try:
         draft.write_text("\n\n".join(tomlkit.dumps(part).strip() for part in parts) + "\n", "utf-8")
         written = read_baseline(draft)
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
     return written
 
 
-def _entry(requirement: Judged, old: Known | None, *, partial: bool) -> Known | None:
-    # In a report that was judged against a baseline, the failures that it lists have the verdict `known`.
-    failing = ("fail", "known") if requirement.known else ("fail",)
-    failed = [check for check in requirement.checks if check.verdict in failing]
+def _split(text: str) -> list[str]:
+    """What comes before the entries, and then each entry.
+
+    To tomlkit a comment belongs to the table before it, so each entry is edited as a document of its own.
+    """
+    parts, start = [], 0
+    for found in _ENTRY.finditer(text):
+        try:
+            tomllib.loads(text[start : found.start()])
+        except tomllib.TOMLDecodeError:
+            continue  # this is no header, but a line within a string
+        parts.append(text[start : found.start()])
+        start = found.start()
+    return [*parts, text[start:]]
+
+
+def _failures(requirement: Judged) -> list[Check]:
+    """They include those that the report's own baseline knew, and not those of cases that are expected to fail."""
+    return [
+        check
+        for check in requirement.checks
+        if check.verdict == "fail" or (check.verdict == "known" and (requirement.known or check.race))
+    ]
+
+
+def _entry(requirement: Judged, old: Known | None, report: Report) -> Known | None:
+    failed, partial = _failures(requirement), bool(report.selection or report.shard)
     names = [name for name in old.checks if _may_still_fail(name, old, requirement, partial)] if old else []
     names += [check.name for check in failed if check.name not in names]
     if requirement.verdict == "deselected" or (old and not old.checks and not names and partial):
         return None if is_exercised(requirement) else old
-    intermittent = bool(old and old.intermittent)
-    unexercised = requirement.verdict == "not_exercised" or bool(old and old.not_exercised and intermittent)
+    is_idle_at_times = requirement.verdict != "not_exercised" and goes_unexercised_at_times(requirement)
+    intermittent = bool(old and old.intermittent) or is_idle_at_times or any(each.comes_and_goes for each in failed)
+    was_idle = bool(old and old.not_exercised and intermittent)
+    unexercised = requirement.verdict == "not_exercised" or is_idle_at_times or was_idle
     if not names and not unexercised:
         return None
-    kinds = {check.kind for check in failed if check.kind}
+    kinds = {kind for check in failed for kind in (check.kind, *check.other_kinds) if kind}
     if old and names and (intermittent or set(names) - {check.name for check in failed if check.kind}):
         # A failure that this report does not show keeps its kind. Part of a run cannot say what an old entry's are.
         kinds = kinds.union(old.kinds) if old.kinds or not partial else set()
     said = next((check.message for check in requirement.checks if check.verdict == requirement.verdict), "")
     reason = old.reason if old else requirement.known or " ".join(said.split()) or requirement.title
-    return Known(reason=reason, checks=names, kinds=sorted(kinds), intermittent=intermittent, not_exercised=unexercised)
+    everywhere = [check for each in report.requirements for check in _failures(each)]
+    races = [*(old.races if old else ()), *filter(None, (race_of(check, everywhere) for check in failed))]
+    return Known(
+        reason=reason,
+        checks=names,
+        kinds=sorted(kinds),
+        intermittent=intermittent,
+        not_exercised=unexercised,
+        races=most_general(races),
+    )
 
 
 def _may_still_fail(name: str, old: Known, requirement: Judged, partial: bool) -> bool:
@@ -80,12 +118,19 @@ def _may_still_fail(name: str, old: Known, requirement: Judged, partial: bool) -
 def _replace(parts: list[Any], id: str, entry: Known | None) -> None:
     place, key = next((n, key) for n, part in enumerate(parts) for key in part.get("known", ()) if key.upper() == id)
     if entry:
-        for name, value in entry:
+        races = [_inline(race.model_dump(exclude_defaults=True)) for race in entry.races]
+        for name, value in (dict(entry) | {"races": races}).items():
             _set(parts[place]["known"][key], name, value)
     elif place:
         del parts[place]
     else:
         del parts[place]["known"][key]
+
+
+def _inline(values: dict[str, Any]) -> Any:
+    table = tomlkit.inline_table()
+    table.update(values)
+    return table
 
 
 def _set(table: Any, key: str, value: Any) -> None:
@@ -97,6 +142,7 @@ def _set(table: Any, key: str, value: Any) -> None:
             table[key].remove(gone)
         table[key].extend(each for each in value if each not in list(table[key]))
     elif table.get(key) != value:
-        table[key] = value
+        table[key] = tomlkit.array() if isinstance(value, list) else value
         if isinstance(value, list):
-            table[key].multiline(key == "checks" or len(value) > 8)
+            table[key].extend(value)
+            table[key].multiline(key in ("checks", "races") or len(value) > 8)

@@ -46,6 +46,16 @@ def holds_conversation(world: World, session: Session) -> None:
         _next_turn_of(world, session)
 
 
+@claim("every session holds its conversation", READABLE)
+def all_hold_their_conversations(world: World) -> None:
+    """Each that has been stored and not deleted. Where there is a history, only that is looked at."""
+    for session in filter(world.exists, list(world.sessions.values())):
+        if world.can("history"):
+            history_holds_conversation(world, session)
+        else:
+            holds_conversation(world, session)
+
+
 def history_holds_conversation(world: World, session: Session, *, exact: bool = False) -> None:
     is_full = world.traits.history == "full" and not session.is_copy
     window = world.traits.window if world.traits.history == "context" else None
@@ -60,7 +70,7 @@ def history_holds_conversation(world: World, session: Session, *, exact: bool = 
 
 def _holds_after_a_turn(world: World, session: Session) -> None:
     for ledger, request in session.requests[-1:]:
-        view = View(f"the next model request of {session.name}", request.messages, window=world.traits.window)
+        view = views.of_request(world, f"the next model request of {session.name}", request)
         views.require(ledger, ledger[session.name], view)
     history_holds_conversation(world, session)
 
@@ -70,7 +80,7 @@ def every_request_holds(world: World, session: Session) -> None:
     """As it was then. A retry and a request with a tool's result count too."""
     for ledger, request in session.requests:
         name = f"a model request for {ledger[session.name].turns[-1].label}"
-        views.require(ledger, ledger[session.name], View(name, request.messages, window=world.traits.window))
+        views.require(ledger, ledger[session.name], views.of_request(world, name, request))
 
 
 @claim('"{session}" keeps its text', "history")

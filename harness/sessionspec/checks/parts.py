@@ -5,7 +5,7 @@ from sessionspec.driver import views
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
 from sessionspec.errors import Lost, Misreported, NotExercised
-from sessionspec.ledger.comparison import View, describe
+from sessionspec.ledger.comparison import describe
 from sessionspec.ledger.messages import PartType
 from sessionspec.model.strictness import Cause
 from sessionspec.vocabulary import claim
@@ -53,8 +53,6 @@ def _attachments_in_request(world: World, session: Session) -> None:
 def _parts_in_request(world: World, session: Session, trait: str, types: tuple[PartType, ...]) -> None:
     (ledger, request), name = session.requests[-1], f"the next model request of {session.name}"
     if getattr(world.traits, trait) != "dropped":
-        views.require(
-            ledger, ledger[session.name], View(name, request.messages, window=world.traits.window, types=types)
-        )
+        views.require(ledger, ledger[session.name], views.of_request(world, name, request, types))
     elif any(part.type in types for message in request.messages for part in message.parts):
         raise Misreported(f"{trait} is declared as dropped, but {name} has the {types[0]} of an earlier turn")

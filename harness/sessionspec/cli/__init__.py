@@ -3,10 +3,11 @@
 import io
 import os
 import sys
-from typing import Any, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
 
+from sessionspec import secrets
 from sessionspec.cli.learning import explain, steps, targets, titles
 from sessionspec.cli.releases import bisect, upgrade
 from sessionspec.cli.reporting import compare, merge
@@ -28,6 +29,23 @@ for _command in (*_RUNNING, compare, merge, targets, explain, steps, titles):
     app.command(hidden=_command is titles)(_command)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        from sessionspec.requirements import SPEC_VERSION
+
+        typer.echo(f"sessionspec {version('sessionspec')}, with spec {SPEC_VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 class _Outlet(io.FileIO):
     """Drops what is written once the reader has gone, as after `| head`, so that the exit status stays the verdict."""
 
@@ -38,10 +56,16 @@ class _Outlet(io.FileIO):
             return len(data)
 
 
+class _Console(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        super().write(secrets.mask(text))
+        return len(text)
+
+
 def _reopened(stream: TextIO | None) -> TextIO:
     """`stream` is None if it was closed from the start. Text that its encoding lacks is escaped."""
     outlet = io.BufferedWriter(_Outlet(stream.fileno() if stream else os.devnull, "w", closefd=not stream))
-    return io.TextIOWrapper(outlet, stream.encoding if stream else None, "backslashreplace", line_buffering=True)
+    return _Console(outlet, stream.encoding if stream else None, "backslashreplace", line_buffering=True)
 
 
 def main() -> None:

@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
-from sessionspec.errors import SetupError
+from sessionspec.errors import UsageError
+from sessionspec.reports.model import ENGINES
 from sessionspec.target.resolve import REFERENCE, Target, of_command, resolve, with_mutant
+from sessionspec.text import did_you_mean
 
 DEFAULT_OUT = Path("sessionspec-out")
 
@@ -21,12 +23,15 @@ TargetName = Annotated[
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the reports go.")]
 Cases = Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A folder of your own cases. Repeatable.")]
 Only = Annotated[list[str] | None, typer.Option(metavar="AREA_OR_ID[,...]", help="Only these requirements.")]
+Engines = Annotated[list[str] | None, typer.Option(metavar="NAME[,...]", help="behave, robot or hypothesis.")]
 CheckText = Annotated[str, typer.Option(metavar="TEXT", help="Only the checks whose name has this text.")]
 Strict = Annotated[bool, typer.Option("--strict", help="A SHOULD counts like a MUST.")]
 Budget = Annotated[
     str | None, typer.Option(metavar="DURATION", help="Time for generated sequences, and again for more crash points.")
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="For generated sequences, the load, and which writes are tried.")]
+Batch = Annotated[str, typer.Option(metavar="KEY[,...]", help="Only these checks, as a rerun line names them.")]
+Repeat = Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="Run every check N times, to find races.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, max=64, help="Default: the cores, up to 4.")]
 
 
@@ -35,7 +40,7 @@ def find_target(
 ) -> Target:
     if context.obj is not None:
         if name or not context.obj:
-            raise SetupError("give either a target, or `--` and the adapter's command")
+            raise UsageError("give either a target, or `--` and the adapter's command")
         return of_command(context.obj)
     target = resolve(name or (REFERENCE if fault or variant else None))
     for kind, mutant in (("fault", fault), ("variant", variant)):
@@ -48,15 +53,22 @@ def comma_separated(values: list[str] | None) -> tuple[str, ...]:
     return tuple(word.strip() for value in values or () for word in value.split(",") if word.strip())
 
 
+def parse_engines(values: list[str] | None) -> tuple[str, ...]:
+    engines = comma_separated(values) or ENGINES
+    if unknown := [name for name in engines if name not in ENGINES]:
+        raise UsageError(f"--engine: there is no engine '{unknown[0]}'. {did_you_mean(unknown[0], ENGINES)}")
+    return engines
+
+
 def parse_shard(text: str) -> tuple[int, int]:
     found = re.fullmatch(r"(\d+)/(\d+)", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise SetupError(f"--shard takes I/N, with I from 1 to N, as in 1/4. It was given '{text}'.")
+        raise UsageError(f"--shard takes I/N, with I from 1 to N, as in 1/4. It was given '{text}'.")
     return int(found[1]), int(found[2])
 
 
 def parse_duration(text: str) -> float:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smh]?)", text.lower())
     if not found or not float(found[1]):
-        raise SetupError(f"--budget takes a duration, as in 90s, 20m or 1h. It was given '{text}'.")
+        raise UsageError(f"--budget takes a duration, as in 90s, 20m or 1h. It was given '{text}'.")
     return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)

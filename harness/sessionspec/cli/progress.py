@@ -24,7 +24,7 @@ class StatusLine(AbstractContextManager["StatusLine"]):
 
     def bar(self, done: int, total: int, text: str) -> None:
         filled = BAR * done // max(total, 1)
-        self.say(f"[{'#' * filled:-<{BAR}}] {done}/{total}  {text}")
+        self.say(f"[{'#' * filled:-<{BAR}}] {done}/{total}  {text}" if total else text)
 
     def tell(self, text: str) -> None:
         """A line that stays."""

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from sessionspec.cli import options
-from sessionspec.cli.options import DEFAULT_OUT, Budget, Cases, CheckText, Jobs, Only, Out, Seed, Strict
+from sessionspec.cli.options import DEFAULT_OUT, Batch, Budget, Cases, CheckText, Jobs, Only, Out, Repeat, Seed, Strict
 from sessionspec.cli.progress import StatusLine
-from sessionspec.cli.running import execute
+from sessionspec.cli.running import execute, replacing_reports
 from sessionspec.errors import SetupError
 from sessionspec.runner.settings import Settings, default_jobs
 from sessionspec.target.resolve import resolve
@@ -27,12 +27,12 @@ def upgrade(
     baseline: Annotated[Path | None, typer.Option(metavar="FILE", help="The known failures of this pair.")] = None,
     cases: Cases = None,
     budget: Budget = None,
+    repeat: Repeat = 1,
+    batch: Batch = "",
 ) -> None:
     """Have one release write sessions, and another take them over."""
-    from sessionspec.reports.output import discard_last_run
-
-    discard_last_run(out)
-    earlier, later = resolve(old), resolve(new)
+    with replacing_reports(out):
+        earlier, later = resolve(old), resolve(new)
     # A store that two releases share is isolated if either asks for that.
     file = later.file.model_copy(update={"isolate": later.file.isolate or earlier.file.isolate})
     words, label = (*earlier.words, *later.words), f"{later.label} after {earlier.label}"
@@ -46,8 +46,12 @@ def upgrade(
         strict=strict,
         baseline=baseline,
         budget=options.parse_duration(budget) if budget else None,
+        repeat=repeat,
+        batch=options.comma_separated([batch]),
     )
-    raise typer.Exit(execute(pair, settings, out).exit_status)
+    with replacing_reports(out):
+        report = execute(pair, settings, out)
+    raise typer.Exit(report.exit_status)
 
 
 def bisect(

@@ -1,20 +1,36 @@
 """Commands that run a target: `run`, `install`, `baseline` and `selftest`."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sessionspec.cli import options
-from sessionspec.cli.options import DEFAULT_OUT, Budget, Cases, CheckText, Jobs, Only, Out, Seed, Strict, TargetName
+from sessionspec.cli.options import (
+    DEFAULT_OUT,
+    Batch,
+    Budget,
+    Cases,
+    CheckText,
+    Engines,
+    Jobs,
+    Only,
+    Out,
+    Repeat,
+    Seed,
+    Strict,
+    TargetName,
+)
 from sessionspec.cli.progress import StatusLine
-from sessionspec.errors import SetupError
+from sessionspec.errors import SetupError, UsageError
 from sessionspec.reports import terminal
-from sessionspec.reports.model import ENGINES, Report, read_report
+from sessionspec.reports.model import Report, read_report
 from sessionspec.runner.settings import Settings, default_jobs
 from sessionspec.target import install as installer
 from sessionspec.target.resolve import Target
-from sessionspec.text import count, did_you_mean
+from sessionspec.text import count
 
 
 def run(
@@ -23,7 +39,7 @@ def run(
     out: Out = DEFAULT_OUT,
     only: Only = None,
     profile: Annotated[str | None, typer.Option(metavar="NAME", help="Judge conformance to this profile.")] = None,
-    engine: Annotated[list[str] | None, typer.Option(metavar="NAME[,...]", help="behave, robot or hypothesis.")] = None,
+    engine: Engines = None,
     check: CheckText = "",
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -34,6 +50,8 @@ def run(
     cases: Cases = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="One part of the run, for `merge`.")] = None,
     budget: Budget = None,
+    repeat: Repeat = 1,
+    batch: Batch = "",
     maxfail: Annotated[int | None, typer.Option(metavar="N", min=1, help="Stop at N new failures.")] = None,
     exitfirst: Annotated[bool, typer.Option("-x", "--exitfirst", help="The same as --maxfail 1.")] = False,
     lenient: Annotated[bool, typer.Option("--lenient", hidden=True)] = False,  # for the pytest plugin
@@ -41,23 +59,18 @@ def run(
     variant: Annotated[str | None, typer.Option(metavar="NAME", help="Run this variant of the reference.")] = None,
 ) -> None:
     """Run the spec against a target."""
-    from sessionspec.reports.output import discard_last_run
     from sessionspec.spec import profiles
 
-    discard_last_run(out)
-    engines = options.comma_separated(engine) or ENGINES
-    for name in set(engines) - set(ENGINES):
-        raise SetupError(f"--engine: there is no engine '{name}'. {did_you_mean(name, ENGINES)}")
     if baseline and no_baseline:
-        raise SetupError("give --baseline or --no-baseline, not both")
-    if profile is not None and (only or engine or check or quick or baseline):
-        raise SetupError(
-            "--profile runs all of a profile, so it takes no --only, --engine, --check, --quick or --baseline"
+        raise UsageError("give --baseline or --no-baseline, not both")
+    if profile is not None and (only or engine or check or quick or baseline or batch):
+        raise UsageError(
+            "--profile runs all of a profile, so it takes no --only, --engine, --check, --quick, --batch or --baseline"
         )
     settings = Settings(
         profile=None if profile is None else profiles.find(profile),
         only=options.comma_separated(only),
-        engines=engines,
+        engines=options.parse_engines(engine),
         check=check,
         cases=tuple(cases or ()),
         seed=seed,
@@ -70,15 +83,32 @@ def run(
         budget=options.parse_duration(budget) if budget else None,
         maxfail=1 if exitfirst else maxfail,
         lenient=lenient,
+        repeat=repeat,
+        batch=options.comma_separated([batch]),
     )
-    raise typer.Exit(execute(options.find_target(context, target, fault, variant), settings, out).exit_status)
+    with replacing_reports(out):
+        report = execute(options.find_target(context, target, fault, variant), settings, out)
+    raise typer.Exit(report.exit_status)
+
+
+@contextlib.contextmanager
+def replacing_reports(out: Path) -> Iterator[None]:
+    """If a run cannot begin, the last run's reports must not pass for its own. After a slip in typing they stay."""
+    from sessionspec.reports.output import discard_last_run, identity_of_report
+
+    last = identity_of_report(out)
+    try:
+        yield
+    except SetupError as error:
+        if not isinstance(error, UsageError) and identity_of_report(out) == last:
+            discard_last_run(out)
+        raise
 
 
 def execute(target: Target, settings: Settings, out: Path) -> Report:
-    from sessionspec.runner.run import run as run_target
+    from sessionspec.runner.execution import run as run_target
 
     with StatusLine() as status:
-        installer.install(target, status.say)
         report = run_target(target, settings, out, status.bar)
     terminal.show(terminal.plain_console(), report)
     if not report.complete and not report.stopped:
@@ -106,11 +136,14 @@ def baseline(
     source: Annotated[Path | None, typer.Option("--from", metavar="REPORT", help="Use it, and run nothing.")] = None,
     file: Annotated[Path | None, typer.Option("--baseline", metavar="FILE", help="In place of the target's.")] = None,
     out: Out = DEFAULT_OUT,
+    only: Only = None,
+    engine: Engines = None,
     cases: Cases = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    repeat: Repeat = 1,
 ) -> None:
-    """Write today's failures to the target's baseline, keeping the reasons that are already there."""
+    """Write today's failures to the target's baseline. They are run several times, so that races are marked."""
     from sessionspec.baseline.file import read_baseline
     from sessionspec.baseline.update import update
 
@@ -119,7 +152,18 @@ def baseline(
     if path is None:
         raise SetupError(f"{found.label} has no baseline of its own. Name one with --baseline FILE.")
     owner = read_baseline(path).target if path.exists() else None  # a mistake in it should not wait for the run's end
-    settings = Settings(cases=tuple(cases or ()), seed=seed, jobs=jobs or default_jobs(), no_baseline=True)
+    if source and (only or engine or repeat > 1):
+        raise UsageError("--from runs nothing, so it takes no --only, --engine or --repeat")
+    settings = Settings(
+        only=options.comma_separated(only),
+        engines=options.parse_engines(engine),
+        cases=tuple(cases or ()),
+        seed=seed,
+        jobs=jobs or default_jobs(),
+        no_baseline=True,
+        repeat=repeat,
+        purpose="baseline",
+    )
     report = read_report(source) if source else execute(found, settings, out)
     # With --baseline alone no target is named, so there is only the name in the file to go by.
     is_foreign = (target or context.obj or not file) and not _is_of(found, report)

@@ -45,6 +45,8 @@ class Instance:
         self.has_failed = False
         self.is_upset = False
         """Whether its last failure may concern the whole store or process, and not only one scenario's sessions."""
+        self.shows_a_stray = False
+        """Whether its last failure was a session in the list that no step names, as any scenario may leave one."""
         self._running: dict[str, Connection] = {}
         self._numbers = itertools.count(1)
 

@@ -18,6 +18,10 @@ from sessionspec.ledger.operations import DONE, FAILED, OPERATIONS, Ending, Oper
 from sessionspec.ledger.records import Turn
 from sessionspec.model import texts
 from sessionspec.model.script import Action, Injection, Request
+from sessionspec.model.server import TOOL_PATH
+from sessionspec.model.strictness import Cause
+from sessionspec.protocol.schema import Json
+from sessionspec.text import did_you_mean
 
 
 def new_turn(session: Session, prompt: Part | None = None, *, writer: str | None = None, bound: bool = True) -> Turn:
@@ -102,6 +106,8 @@ def require_accepted(world: World, requests: Iterable[Request], what: str) -> No
     for request in requests:
         if request.refused and request.flaw:
             complaint = f"the model refused {what}, which has {request.flaw.value}"
+            if request.flaw is Cause.OVERFLOW:
+                complaint += f" (the target file sets model.context to {world.instance.script.context} tokens)"
             raise Poisoned(complaint, [], describe(world.ledger, request.messages))
 
 
@@ -144,8 +150,48 @@ def scripted_turn(
     with contextlib.ExitStack() as stack:
         for each in (aimed, *(Injection(action, [turn.marker], after=aimed) for action in then)):
             stack.enter_context(world.instance.script.injecting(each))
-        (pending := PendingTurn(world, session, handle, turn)).finish(may)
+        pending = PendingTurn(world, session, handle, turn)
+        with proving_tools(pending, injection.tools):
+            pending.finish(may)
     if not aimed.fired.is_set():
         require_accepted(world, pending.requests, f"the request for {turn.label}")
         raise NotExercised(f"the model was never asked about {turn.label}")
+    if injection.action is Action.TOOL:
+        require_tools_ran(pending, injection.tools, may_fail=FAILED in may and not then)
     return pending
+
+
+def _declared(world: World, calls: Iterable[Json]) -> Iterator[tuple[str, Json]]:
+    """The calls of a tool that a trait names, each with that trait."""
+    for call in calls:
+        for trait in ("tool", "guarded_tool", "send_tool"):
+            if (getattr(world.traits, trait) or {}).get("name") == call["name"]:
+                yield trait, call
+                break
+
+
+@contextlib.contextmanager
+def proving_tools(turn: PendingTurn, calls: Iterable[Json]) -> Iterator[None]:
+    """A turn in which the model calls a tool that it was not offered says nothing of tool calls, however it ends."""
+    try:
+        yield
+    finally:
+        for request in turn.requests[:1]:
+            for trait, call in _declared(turn.world, calls):
+                if call["name"] not in request.tools:
+                    hint = did_you_mean(call["name"], request.tools) or "It was offered none."
+                    raise NotExercised(f"the model was not offered the tool '{call['name']}' of traits.{trait}. {hint}")
+
+
+def require_tools_ran(turn: PendingTurn, calls: Iterable[Json], *, may_fail: bool = False) -> None:
+    """A tool that takes a URL must have fetched it. Unless the turn `may_fail` first, a result must reach the model."""
+    world = turn.world
+    fetched = any(request.path.startswith(TOOL_PATH) for request in world.instance.script.requests[turn.since :])
+    parts = (part for request in turn.requests[1:] for message in request.messages for part in message.parts)
+    results = [part.text for part in parts if part.type is PartType.TOOL_RESULT]
+    for trait, call in _declared(world, calls):
+        if TOOL_PATH in str(call["arguments"]) and not fetched:
+            answered = f" It answered: {results[-1][:200]!r}" if results else ""
+            raise NotExercised(f"the tool never fetched its URL. Are the arguments in traits.{trait} right?{answered}")
+        if not results and not may_fail:
+            raise NotExercised("the model was sent no result of the tool that it called")

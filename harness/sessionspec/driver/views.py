@@ -1,15 +1,16 @@
 """The views of a session: its history, and what `info`, `get` and `list` say of it."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.world import World
 from sessionspec.errors import Lost, NotFound, Violation
 from sessionspec.ledger.comparison import View, compare
-from sessionspec.ledger.messages import Message
+from sessionspec.ledger.messages import Message, PartType
 from sessionspec.ledger.records import Ledger, Record
 from sessionspec.model.messages import plain
+from sessionspec.model.script import Request
 from sessionspec.protocol.schema import Json
 
 
@@ -19,6 +20,10 @@ def require(ledger: Ledger, record: Record, view: View) -> None:
         violation = Violation(difference.complaint, difference.expected, difference.observed)
         violation.kind = difference.kind
         raise violation
+
+
+def of_request(world: World, name: str, request: Request, types: Collection[PartType] = ()) -> View:
+    return View(name, request.messages, window=world.traits.window, types=types, is_request=True)
 
 
 def markers_in(messages: Iterable[Message]) -> set[str]:

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable, Hashable
 
-from sessionspec.driver.driver import Survey
 from sessionspec.driver.instance import Instance
+from sessionspec.driver.probe import Survey
 from sessionspec.errors import Stalled, Violation
 from sessionspec.model.script import Injection
 from sessionspec.protocol.connection import Call

@@ -56,6 +56,8 @@ class Notes:
     writes: tuple[int, int] | None = None
     """How many writes have been tried, and how many there are."""
     is_rehearsed: bool = False
+    hint: str = ""
+    """A setting of the target file that may be the cause, should the scenario not pass."""
     switches: int = 0
     """How often the release has been switched. After the first time, only the earlier one has been at work."""
 

@@ -17,13 +17,14 @@ from sessionspec.errors import (
     Violation,
 )
 from sessionspec.ledger.comparison import describe
-from sessionspec.model.script import Action
+from sessionspec.model.script import Action, Request
 from sessionspec.model.texts import FILLER
 from sessionspec.process.writes import why_unwatchable
 from sessionspec.protocol.connection import Call
-from sessionspec.protocol.declaration import WATCHED_WRITES
+from sessionspec.protocol.declaration import WATCHED_WRITES, where_declared
 from sessionspec.protocol.patience import TIMES_IN_FULL
 from sessionspec.reports.model import CallRecord, Evidence, Outcome, RequestRecord
+from sessionspec.secrets import MASK
 from sessionspec.target.service import service_log
 from sessionspec.text import printable
 
@@ -49,8 +50,11 @@ def attempt(world: World, work: Callable[[], object]) -> Outcome:
 
 def outcome_of(world: World, error: BaseException) -> Outcome:
     message = printable(str(error), 3000)
-    if world.driver.patience.was_cut_short:
+    was_hurried = world.driver.patience.was_cut_short
+    if was_hurried:
         message += f" (the wait was cut short, since it had run out {TIMES_IN_FULL} times before)"
+    if world.notes.hint:
+        message += f" ({world.notes.hint})"
     match error:
         case Unsupported():
             return lacking(list(error.args))
@@ -60,15 +64,17 @@ def outcome_of(world: World, error: BaseException) -> Outcome:
             return Outcome(verdict="not_exercised", message=f"the earlier release fails even by itself: {message}")
         case AssertionError():
             world.instance.has_failed, world.instance.is_upset = True, isinstance(error, CallFailed | Stalled | Stray)
+            world.instance.shows_a_stray = isinstance(error, Stray)
             kind, message = getattr(error, "kind", Violation.kind), message or "an assertion failed"
-            return Outcome(verdict="fail", kind=kind, message=message, evidence=_evidence(world, error))
+            evidence = _evidence(world, error)
+            return Outcome(verdict="fail", kind=kind, message=message, was_hurried=was_hurried, evidence=evidence)
         case AdapterError() | SetupError():
             return Outcome(verdict="error", message=message, evidence=_evidence(world, error))
     return Outcome(verdict="error", message=printable("".join(traceback.format_exception(error))[-3000:]))
 
 
 def lacking(needs: list[str]) -> Outcome:
-    words = ", ".join(need.replace("|", " or ") for need in needs)
+    words = ", ".join(" or ".join(map(where_declared, need.split("|"))) for need in needs)
     reason = f" ({why_unwatchable()})" if WATCHED_WRITES in needs else ""
     return Outcome(verdict="unsupported", message=f"needs {words}{reason}", lacks=needs)
 
@@ -91,7 +97,7 @@ def _evidence(world: World, error: BaseException) -> Evidence:
     return Evidence(
         expected=[printable(line, 300) for line in error.expected] if isinstance(error, Violation) else [],
         observed=[printable(line, 300) for line in error.observed] if isinstance(error, Violation) else [],
-        staged=_staged(world, calls),
+        staged=_staged(world, calls, requests),
         calls=_summary(world, calls),
         timeline=[_record(call, start) for call in calls[-CALLS_KEPT:]],
         requests=[
@@ -108,8 +114,14 @@ def _evidence(world: World, error: BaseException) -> Evidence:
     )
 
 
-def _staged(world: World, calls: list[Call]) -> list[str]:
-    staged = {call.method for call in calls} | {action for each in world.trace.requests() for action in each.actions}
+def _staged(world: World, calls: list[Call], requests: list[Request]) -> list[str]:
+    """What happened beyond creating, talking and reading in one process."""
+    staged = {call.method for call in calls} | {action for each in requests if each.markers for action in each.actions}
+    sent = [call for call in calls if call.method not in ("stop", "kill", "ping")]
+    if len({call.connection for call in sent}) > 1:
+        staged.add("new process")
+    if any(first.ended and second.started < first.ended for first, second in itertools.pairwise(sent)):
+        staged.add("overlap")
     staged |= {"watched writes"} if world.notes.is_rehearsed else set()
     if staged & COMPACTING or any(record.compacted or record.summary for record in world.ledger.values()):
         staged = staged - COMPACTING | {"compaction"}
@@ -136,10 +148,11 @@ def _record(call: Call, start: float) -> CallRecord:
         return printable(json.dumps(value, ensure_ascii=False).replace(FILLER, "..."), 400)
 
     reply = call.reply or {}
+    params = {name: MASK if name == "options" else value for name, value in call.params.items()}
     return CallRecord(
         process=call.connection.name,
         method=call.method,
-        params=shown(call.params) if call.params else "",
+        params=shown(params) if params else "",
         answer=shown(reply.get("error", reply.get("result"))) if reply else "",
         failed="error" in reply,
         started=round(call.started - start, 4),

@@ -5,6 +5,7 @@ each start. Unless the target is slow, every scenario gets a kill of its own, ri
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -57,36 +58,66 @@ class Round:
     """Whether the first process takes the next turn too. That may save what it had left unsaved."""
 
 
+Outcomes = dict[Recheck | None, Outcome]
+"""Of one scenario: under None its outcome in the live process, and then one for each recheck."""
+
+
 @dataclass
 class Batch:
-    """Judges a batch of scenarios. `outcomes` gets one for each scenario, and one for each of its rechecks."""
+    """Judges scenarios that share a store."""
 
     driver: Driver
     play: Play
     seed: int
-    outcomes: dict[tuple[Item, Recheck | None], Outcome] = field(default_factory=dict)
+    with_rechecks: bool = True
+    on_news: Callable[[Item, bool], None] = lambda item, is_final: None
+    """Is called when a scenario has a new outcome, and is told whether that was its last."""
+    outcomes: dict[Item, Outcomes] = field(default_factory=lambda: defaultdict(dict))
     seconds: dict[Item, float] = field(default_factory=dict)
+    _doubted: list[tuple[Item, Recheck, Outcome]] = field(default_factory=list)
+    """Failures that may be the doing of another scenario on the same store."""
 
-    def run(self, batch: Sequence[Item], *, with_rechecks: bool) -> None:
-        rechecks = [
-            recheck for recheck in RECHECKS if with_rechecks and self.driver.survey.declaration.offers(recheck.needs)
-        ]
-        # A scenario that ends processes itself has made its own choice of ending, and is dear to play twice.
+    def run(self, batch: Sequence[Item]) -> None:
+        rechecks = self._rechecks
+        # A scenario that ends processes itself has made its own choice of ending, and is slow to play twice.
         if batch[0].reach is not Reach.SESSIONS or KILL not in rechecks:
             self._round(batch, Round(rechecks, live_turn=True))
         else:
             self._round(batch, Round([recheck for recheck in rechecks if recheck is not KILL], live_turn=True))
-            again = [item for item in batch if item.has_claims and self.outcomes[item, None].verdict == "pass"]
+            again = [item for item in batch if item.has_claims and self.outcomes[item][None].verdict == "pass"]
             for part in [again] if self.driver.survey.is_slow else [[item] for item in again]:
                 self._round(part, Round([KILL], live_turn=False))
-        for item in (item for item in batch if item.has_claims and with_rechecks):
-            for recheck in RECHECKS:
-                self.outcomes.setdefault((item, recheck), self._unmade(item, recheck, rechecks))
+        if not any(each.verdict == "fail" for made in self.outcomes.values() for each in made.values()):
+            # No scenario fails by itself, so none explains these. They stand, or nobody would hear of them.
+            for item, recheck, outcome in self._doubted:
+                self.outcomes[item][recheck] = outcome
+        for item in batch:
+            self._finish(item)
 
-    def _unmade(self, item: Item, recheck: Recheck, offered: list[Recheck]) -> Outcome:
-        if (first := self.outcomes[item, None]).verdict == "unsupported":
+    @property
+    def _rechecks(self) -> list[Recheck]:
+        offers = self.driver.survey.declaration.offers
+        return [recheck for recheck in RECHECKS if self.with_rechecks and offers(recheck.needs)]
+
+    def _note(self, item: Item, recheck: Recheck | None, outcome: Outcome) -> None:
+        made = self.outcomes[item]
+        made[recheck] = outcome
+        has_more = item.has_claims and made[None].verdict == "pass" and not set(self._rechecks) <= made.keys()
+        if has_more:
+            self.on_news(item, False)
+        else:
+            self._finish(item)
+
+    def _finish(self, item: Item) -> None:
+        if item.has_claims and self.with_rechecks:
+            for recheck in RECHECKS:
+                self.outcomes[item].setdefault(recheck, self._unmade(item, recheck))
+        self.on_news(item, True)
+
+    def _unmade(self, item: Item, recheck: Recheck) -> Outcome:
+        if (first := self.outcomes[item][None]).verdict == "unsupported":
             return first
-        if recheck not in offered:
+        if recheck not in self._rechecks:
             return lacking([recheck.needs])
         return Outcome(verdict="not_exercised", message="the scenario had not passed up to there")
 
@@ -96,7 +127,7 @@ class Batch:
             self._round([suspect], round)
 
     def _on_one_store(self, batch: Sequence[Item], round: Round) -> Iterator[Item]:
-        """Yields each scenario whose failure may be another's doing. Its verdict is the one that it gets alone."""
+        """Yields each scenario whose failure may be another's doing, so that it is played again alone."""
         waiting: dict[Item, World] = {}
         for item in batch:
             world = World(self.driver, own_store=item.reach >= Reach.STORE, seed=self.seed)
@@ -104,8 +135,8 @@ class Batch:
             outcome = self._attempt(item, world, partial(self._play, item, world, round))
             sound = leaves_store_sound(world, outcome)
             repeat = after_a_failure and not sound
-            if not repeat and ((item, None) not in self.outcomes or outcome.verdict in ("fail", "error")):
-                self.outcomes[item, None] = outcome
+            if not repeat and (None not in self.outcomes[item] or outcome.verdict in ("fail", "error")):
+                self._note(item, None, outcome)
             if outcome.verdict == "pass" and item.has_claims and round.rechecks:
                 waiting[item] = world
             if item is batch[-1] or not sound:
@@ -131,12 +162,15 @@ class Batch:
             ready = attempt(last, partial(_prepare, recheck, last, in_company))
             for item, world in list(waiting.items()):
                 outcome = self._attempt(item, world, partial(recheck.look, world)) if ready.verdict == "pass" else ready
-                self.outcomes[item, recheck] = outcome
-                if outcome.verdict in ("fail", "error"):
+                is_doubtful = outcome is ready or not leaves_store_sound(world, outcome)
+                if is_doubtful or outcome.verdict in ("fail", "error"):
                     del waiting[item]
-                if outcome is ready or not leaves_store_sound(world, outcome):
+                if is_doubtful:
                     doubtful.append(item)
-                    waiting.pop(item, None)
+                if not (is_doubtful and in_company):
+                    self._note(item, recheck, outcome)
+                elif outcome.verdict == "fail" and not world.instance.shows_a_stray:
+                    self._doubted.append((item, recheck, outcome))
         return doubtful
 
     def _attempt(self, item: Item, world: World, work: Callable[[], None]) -> Outcome:

@@ -5,6 +5,7 @@ import itertools
 import math
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -135,7 +136,7 @@ class Search:
         name, operations, pairs = self.machine.title or self.machine.__name__, self._operations, self._pairs
         return Generated(machine=name, sequences=self._sequences, operations=dict(operations), pairs=dict(pairs))
 
-    def run(self) -> dict[str, Outcome]:
+    def run(self, before_shrinking: Callable[[dict[str, Outcome]], None] = lambda _: None) -> dict[str, Outcome]:
         """An outcome for each wanted requirement that was exercised or broken."""
         set_hypothesis_home_dir(paths.cache() / "hypothesis")  # it keeps only what it has parsed, and no examples
         self.seconds_left = self.budget.seconds or math.inf
@@ -148,6 +149,7 @@ class Search:
             if self.is_late or broke or not self._operations:
                 break
         outcomes = {id: Outcome(verdict="pass") for id in sorted(self.exercised & self.wanted)}
+        before_shrinking(outcomes | {id: failure.outcome for id, failure in self._failures.items()})
         return outcomes | {id: self._conclude(id) for id in list(self._failures)}
 
     def begin_trial(self) -> Trial:
@@ -168,7 +170,8 @@ class Search:
     def report(self, requirement: str, outcome: Outcome, sentences: list[str]) -> None:
         failure = _Failure(outcome, sentences, self._round_seed, self._trial)
         if self._shrinking:
-            if requirement == self._shrinking[0] and outcome.verdict == "fail":
+            # The kind must stay, since a baseline records it and a known failure is not shrunk.
+            if requirement == self._shrinking[0] and outcome.kind == self._failures[requirement].outcome.kind:
                 self._failures[requirement] = min(
                     failure, self._failures[requirement], key=lambda each: len(each.sentences)
                 )

@@ -3,15 +3,16 @@
 import ast
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from robot import rebot
 from robot.api import TestSuite, get_model
 from robot.errors import DataError
 
-from sessionspec import vocabulary
+from sessionspec import secrets, vocabulary
 from sessionspec.documents import read_text
 from sessionspec.driver.driver import Driver
 from sessionspec.engines.keywords import Keywords
@@ -69,15 +70,31 @@ def _rehearse(path: Path) -> None:
         raise SetupError(problem)
 
 
-def run(driver: Driver, items: Sequence[Item], seed: int, output: Path) -> dict[Item, tuple[Outcome, float]]:
-    """Runs tests as one tree of suites, for which Robot makes the keywords once. Its own record goes to `output`."""
+def run(
+    driver: Driver, items: Sequence[Item], seed: int, output: Path, on_end: Callable[[Item, Outcome, float], None]
+) -> None:
+    """Runs tests as one tree of suites, for which Robot makes the keywords once. Its own record goes to `output`.
+
+    `on_end` gets each test as it ends, with its outcome and its seconds.
+    """
     chosen, root = {(item.body.absolute(), item.name): item for item in items}, TestSuite(name="sessionspec")
     root.suites = [_build(path) for path in dict.fromkeys(path for path, _ in chosen)]
     for suite in root.suites:
         suite.tests = [test for test in suite.tests if (suite.source, test.name) in chosen]
+
+    def report(test: Any) -> None:
+        on_end(chosen[test.source, test.name], _outcome(test), test.elapsed_time.total_seconds())
+
+    class Listener:
+        ROBOT_LISTENER_PRIORITY = -1  # after the keyword library, which notes the outcome
+
+        def end_test(self, _: Any, result: Any) -> None:
+            report(result)
+
     Keywords.driver, Keywords.seed, Keywords.outcomes = driver, seed, {}
-    tests = root.run(output=str(output), **_QUIET).suite.all_tests
-    return {chosen[test.source, test.name]: (_outcome(test), test.elapsed_time.total_seconds()) for test in tests}
+    # A suite's teardown can still fail a test that has ended, so each is reported once more.
+    for test in root.run(output=str(output), listener=[Listener()], **_QUIET).suite.all_tests:
+        report(test)
 
 
 def _outcome(test: Any) -> Outcome:
@@ -94,5 +111,10 @@ def _outcome(test: Any) -> Outcome:
 
 
 def write_log(output: Path, log: Path) -> None:
-    """Robot's own HTML log."""
+    """Robot's own HTML log, which may have what a keyword of the user's has logged."""
+    record = ElementTree.parse(output)
+    for element in record.iter():
+        if element.text and element.tag in ("msg", "status", "arg", "doc"):
+            element.text = secrets.mask(element.text)
+    record.write(output, "utf-8")
     rebot(str(output), log=str(log), report=None, stdout=io.StringIO(), stderr=io.StringIO())

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sessionspec.driver.driver import Driver, Survey, probe
+from sessionspec.driver.driver import Driver
 from sessionspec.driver.instance import Instance
+from sessionspec.driver.probe import Survey, probe
 from sessionspec.driver.resources import Resources, scratch_space
 from sessionspec.driver.world import World
 from sessionspec.errors import AdapterError, Failed, NotExercised, Stalled, Unsupported, Violation
@@ -92,7 +93,9 @@ def _examine(examination: Examination, world: World) -> Finding:
         calls = [call for call in world.trace.calls if call.method != "ping"]
         advice = _advice(error, calls[-1], examination) if calls else []
         advice += _ending("The service's log", service_log(world.instance.sandbox))
-        return Finding(examination.name, "problem", (*str(error).splitlines(), *advice))
+        return Finding(
+            examination.name, "problem", (*str(error).splitlines(), *filter(None, [world.notes.hint]), *advice)
+        )
     return Finding(examination.name, "ok")
 
 

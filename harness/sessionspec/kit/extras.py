@@ -1,11 +1,11 @@
 """Examinations of every further capability, and of the shutdown."""
 
 import contextlib
+import json
 from collections.abc import Callable
 
-from sessionspec.actions import damaging, ending, messaging
+from sessionspec.actions import compacting, damaging, ending, messaging
 from sessionspec.driver import views
-from sessionspec.driver.checkpoints import Checkpoints
 from sessionspec.driver.operations import ask, open_anyhow
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import SECOND_PROCESS, World
@@ -13,6 +13,8 @@ from sessionspec.errors import CallFailed, Violation
 from sessionspec.kit.examination import ADDRESSED, Examinations, Remark, used
 from sessionspec.ledger.operations import REFUSED
 from sessionspec.vocabulary import perform
+
+SLOW_START, SLOW_TURN = 3.0, 0.5
 
 examines = Examinations()
 
@@ -65,6 +67,18 @@ _by_saying(
     needs="tools model",
     advice="The trait `tool` names a tool that turns offer, with arguments that it takes.",
 )
+
+
+@examines("triggers", "model compaction")
+def _triggers(world: World) -> None:
+    if world.declared.names_its_triggers:
+        for trigger in compacting.automatic_triggers(world.declared):
+            compacting.compact(world, used(world, trigger, turns=5), trigger)
+    else:
+        found = f"Declare triggers = {json.dumps(world.traits.triggers)}, which is what made it compact."
+        raise Remark(*world.driver.survey.remarks, found)
+
+
 _by_saying("cancel", 'a turn of "A" is cancelled at the reply', needs="cancel model")
 _by_saying("rewind", '"A" takes a turn', '"A" is rewound by 1 turn')
 _by_saying("branch", '"A" takes a turn', '"A" is forked as "B" from 1 turn back')
@@ -170,17 +184,17 @@ def _outlives(world: World, end: Callable[[], None]) -> bool:
     return False
 
 
-# These spoil the store, so they come last.
+@examines("speed", "")
+def _speed(world: World) -> None:
+    survey = world.driver.survey
+    if not survey.is_slow and (survey.start_seconds > SLOW_START or survey.turn_seconds > SLOW_TURN):
+        took = f"A start took {survey.start_seconds:.1f} s and a turn {survey.turn_seconds:.2f} s."
+        raise Remark(took, "If a run takes too long, `slow = true` in the target file asks for a shorter one.")
 
 
 @examines("store folder", "durable", after=f"{ADDRESSED} durable")
 def _store_folder(world: World) -> None:
-    world.replace_store()
-    world.call("ping")
-    world.instance.stop()
-    checkpoints = Checkpoints(world.instance)
-    empty = checkpoints.take()
-    if _outlives(world, lambda: checkpoints.restore(empty)):
+    if world.driver.survey.is_stored_elsewhere:
         raise Remark(
             "The sessions are kept outside the scratch folders, by something that a kill does not end.",
             "That is right for a database. If it is the server under test, describe it in [service]:",
@@ -188,6 +202,7 @@ def _store_folder(world: World) -> None:
         )
 
 
+# These spoil the store, so they come last.
 @examines("new store", "", after=ADDRESSED, advice="Each `store` must start empty. Keep data under it, or named by it.")
 def _new_store(world: World) -> None:
     if _outlives(world, world.replace_store):

@@ -7,7 +7,7 @@ into one message, a summary in place of the turns that it names, and a declared 
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,6 +32,8 @@ class View:
     types: Collection[PartType] = ()
     """The parts that it must show beside prompts and replies."""
     shows_rewound: bool = False
+    is_request: bool = False
+    """Whether it is a request to the model, whose system prompt may hold earlier turns and recall other sessions."""
     is_export: bool = False
     """Then it is one message, in a format that may escape, repeat and arrange text as it likes."""
 
@@ -91,8 +93,7 @@ class _Comparison:
             yield self.differs(
                 "leaked", f"still holds a {part.type} of {ended_calls[part.call].label}, which was ended"
             )
-        # A system prompt may recall other sessions by design.
-        for marker in (m for message in self.view.messages if message.role != "system" for m in message.found.all):
+        for marker in (marker for message in self.view.messages for marker in self._held_in(message)):
             if owners := self.owners.get(marker):
                 if all(turn.fate is Fate.REFUSED for turn, _ in owners):
                     yield self.differs("leaked", f"holds {owners[0][0].label}, which was refused")
@@ -107,19 +108,35 @@ class _Comparison:
             elif kind_of(marker) == Kind.USER:  # another scenario's, or that of an action which is judged as not made
                 yield self.differs("leaked", "holds a turn that it should not have")
 
+    def _held_in(self, message: Message) -> Iterable[str]:
+        """Its markers, but for those that a system message may have by design.
+
+        It may mention any turn, as in a list of titles. In a request it may recall living sessions word for word.
+        """
+        if message.role != "system":
+            return message.found.all
+        turns = list(self.record.turns + self.record.forgotten)
+        for other in self.ledger.values():
+            if other.name != self.record.name and (other.deleted or not self.view.is_request):
+                turns += other.turns + other.forgotten
+        parts = (part for turn in turns for part in (turn.prompt, *turn.answers))
+        return [part.marker for part in parts if part.marker in message.found.direct and part.is_whole_in(message.text)]
+
     def missing(self) -> Iterator[Difference]:
-        """Every acknowledged prompt and reply must be there, whole."""
+        """Every acknowledged prompt and reply must be there, whole. So must the prompt that a request asks about."""
         lost = "lost everything" if self.owners.keys().isdisjoint([*self.places, *self.summarised]) else "lost"
         times_due: Counter[str] = Counter()
-        for turn in (turn for turn in self.record.acknowledged if turn.started not in self.too_old):
+        running = [turn for turn in self.record.turns[-1:] if turn.fate is Fate.UNSURE and turn.marker in self.places]
+        due = self.record.acknowledged + (running if self.view.is_request else [])
+        for turn in (turn for turn in due if turn.started not in self.too_old):
             times_due[turn.marker] += 1
             replies = [part for part in turn.answers if part.marker and turn.reply_due and not part.partial]
             for choices, times in (([turn.prompt], times_due[turn.marker]), (replies, 1)):
                 if not choices or any(
-                    each.marker in self.summarised or self._copies(each) >= times for each in choices
+                    each.marker in self.summarised or self._copies(turn, each) >= times for each in choices
                 ):
                     continue
-                for part in (part for part in choices if not self._copies(part)):
+                for part in (part for part in choices if not self._copies(turn, part)):
                     for place in self.places.get(part.marker, ()):
                         yield self._altered(turn, part, self.view.messages[place])
                 yield self.differs(lost, f"lacks {turn.label_of(choices[0].marker)}, which was acknowledged")
@@ -138,7 +155,7 @@ class _Comparison:
             for turn, part in self._parts_in(message):
                 name, repeats = turn.label_of(part.marker), len(self.owners[part.marker]) + rewound[part.marker]
                 was_cut_off = part.partial or (part is not turn.prompt and not turn.reply_due)
-                if not ((was_cut_off or self._is_whole(part, message)) and _fits_role(part, message)):
+                if not ((was_cut_off or self._is_whole(part, message)) and self._fits_role(turn, part, message)):
                     yield self._altered(turn, part, message)
                 seen[part.marker] += 1
                 if seen[part.marker] > repeats or (repeats == 1 and part.stutters_in(message.text)):
@@ -184,13 +201,27 @@ class _Comparison:
         """As a search result does, a title in a system prompt, or a reply that went to another session and back."""
         if message.role not in ("user", "assistant"):
             return message.role != "system" or turn.fate is Fate.UNSURE or not part.is_whole_in(message.text)
-        from_elsewhere = message.internal or (self.record.has_peers and not _fits_role(part, message))
+        from_elsewhere = message.internal or (self.record.has_peers and not self._fits_role(turn, part, message))
         return from_elsewhere and kind_of(part.marker) != Kind.PEER
 
-    def _copies(self, part: Part) -> int:
+    def _fits_role(self, turn: Turn, part: Part, message: Message) -> bool:
+        if self.view.is_export or kind_of(part.marker) == Kind.PEER:
+            return True
+        if message.role == ("user" if part.type is PartType.PROMPT else "assistant"):
+            return True
+        if message.role == "tool":  # a history may show a reply together with the calls that led to it
+            return part.type is PartType.REPLY and any(each.type is PartType.TOOL_CALL for each in turn.answers)
+        if message.role == "system" and self.view.is_request:
+            return turn is not self.record.turns[-1]
+        is_folded = message.holds(Kind.USER) and message.holds(Kind.REPLY)
+        return is_folded and message.role in ("user", "assistant", "system")
+
+    def _copies(self, turn: Turn, part: Part) -> int:
         copies = 0
         for place in self.places.get(part.marker, ()):
-            if self._is_whole(part, message := self.view.messages[place]) and not _is_tool_output(part, message):
+            message = self.view.messages[place]
+            is_in_summary = message.holds(Kind.SUMMARY)  # which may repeat recent turns
+            if self._is_whole(part, message) and (is_in_summary or self._fits_role(turn, part, message)):
                 copies += max(1, message.found.occurrences.count(part.marker) // part.marker_count)
         return copies
 
@@ -228,16 +259,6 @@ class _Comparison:
 
 def _is_copy(part: Part, found: Part) -> bool:
     return found.type is part.type and part.is_whole_in(found.text)
-
-
-def _fits_role(part: Part, message: Message) -> bool:
-    own = "user" if part.type is PartType.PROMPT else "assistant"
-    is_folded = message.role == "system" or (message.holds(Kind.USER) and message.holds(Kind.REPLY))
-    return message.role == own or kind_of(part.marker) == Kind.PEER or is_folded
-
-
-def _is_tool_output(part: Part, message: Message) -> bool:
-    return message.role == "tool" and kind_of(part.marker) == Kind.USER
 
 
 def _abridged(lines: list[str]) -> list[str]:

@@ -42,6 +42,12 @@ _WORDS = [
 _numbers = itertools.count(1)
 
 
+def restart_markers(seed: str) -> None:
+    """Makes the markers from now on depend on `seed` alone. So do the replies, which are made from their markers."""
+    global _numbers
+    _numbers = itertools.count(random.Random(seed).randrange(1, 2**11) << 20)
+
+
 def mint(kind: Kind) -> str:
     return markers.spell(kind, next(_numbers))
 

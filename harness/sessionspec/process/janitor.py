@@ -1,9 +1,11 @@
 """Cleans up after a run from a process of its own, so that it happens even if the harness gets SIGKILL."""
 
 import contextlib
+import json
 import os
 import shutil
 import signal
+import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +13,8 @@ import psutil
 
 from sessionspec.process.child import end, sweep
 from sessionspec.process.interrupts import INTERRUPTS
+
+LAST_COMMANDS = "last-commands.json"
 
 
 class Janitor:
@@ -38,9 +42,27 @@ class Janitor:
         os.waitpid(self._pid, 0)
 
 
+def leave_commands(folder: Path, commands: list[list[str]], cwd: Path, env: dict[str, str], seconds: float) -> None:
+    """Has the commands run when the scratch space is cleared, unless `folder`, which lies in it, is gone by then."""
+    orders = {"commands": commands, "cwd": str(cwd), "env": env, "seconds": seconds}
+    (draft := folder / f"{LAST_COMMANDS}.partial").write_text(json.dumps(orders))
+    draft.replace(folder / LAST_COMMANDS)
+
+
+def _run_last_commands(scratch: Path) -> None:
+    for path in scratch.glob(f"*/{LAST_COMMANDS}"):
+        orders = json.loads(path.read_bytes())
+        for command in orders["commands"]:
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                subprocess.run(
+                    command, cwd=orders["cwd"], env=orders["env"], timeout=orders["seconds"], capture_output=True
+                )
+
+
 def clear(scratch: Path) -> None:
     """Ends every process that was started for the run which owns `scratch`, and removes what they wrote."""
     if scratch.exists():
+        _run_last_commands(scratch)
         sweep(scratch)
         _unlock(scratch)
         shutil.rmtree(scratch, ignore_errors=True)

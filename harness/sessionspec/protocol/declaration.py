@@ -1,7 +1,7 @@
 """What an adapter says about its implementation when it is initialized."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 from sessionspec.errors import AdapterError
@@ -51,6 +51,27 @@ TRAITS = tuple(trait.name for trait in fields(Traits))
 NEEDS = (*CAPABILITIES, *CIRCUMSTANCES, *TRAITS, "autocompact", "final_delete")
 
 
+# A capability or a trait, and what it makes no sense without.
+_GOES_WITH = {
+    **dict.fromkeys(("tools", "attachments", "approve", "window", "threshold", "send_tool"), "model"),
+    "tool_history": "model",
+    "attachment_history": "model",
+    "cancellation": "cancel",
+    "rewound": "rewind",
+    "deletion": "delete",
+}
+_NEEDS_A_TRAIT = {"export": "formats", "tools": "tool", "approve": "guarded_tool"}
+
+
+def where_declared(need: str) -> str:
+    """A need, named so that a user can find its key."""
+    if need == "autocompact":
+        return "autocompact (traits.compaction and traits.triggers)"
+    if need == "final_delete":
+        return "final_delete (traits.deletion)"
+    return f"traits.{need}" if need in TRAITS else need
+
+
 @dataclass(frozen=True)
 class Declaration:
     name: str
@@ -58,6 +79,7 @@ class Declaration:
     capabilities: frozenset[str]
     traits: Traits
     circumstances: frozenset[str] = frozenset()
+    names_its_triggers: bool = True
 
     @classmethod
     def parse(cls, result: Json) -> "Declaration":
@@ -66,14 +88,18 @@ class Declaration:
         for kind, names, valid in (("capability", common, CAPABILITIES), ("trait", set(traits), TRAITS)):
             for name in sorted(names - set(valid)):
                 raise AdapterError(f"the adapter declares the unknown {kind} '{name}'. {did_you_mean(name, valid)}")
-        for capability, trait in (("export", "formats"), ("tools", "tool"), ("approve", "guarded_tool")):
+        for capability, trait in _NEEDS_A_TRAIT.items():
             if capability in capabilities and not traits.get(trait):
                 raise AdapterError(f"the adapter declares '{capability}', which needs the trait '{trait}'")
+        for name, capability in _GOES_WITH.items():
+            if (name in capabilities or name in traits) and capability not in capabilities:
+                raise AdapterError(f"the adapter declares '{name}', which makes no sense without '{capability}'")
         if not set(traits.get("text_formats", [])) <= set(traits.get("formats", [])):
             raise AdapterError("the adapter declares text_formats that are not among its formats")
         if ("threshold" in traits) != (len({"messages", "tokens"}.intersection(traits.get("triggers", []))) == 1):
             raise AdapterError("the trait 'threshold' goes with one of the triggers 'messages' and 'tokens'")
-        return cls(result["name"], result["version"], frozenset(capabilities), Traits(**traits))
+        declared = cls(result["name"], result["version"], frozenset(capabilities), Traits(**traits))
+        return replace(declared, names_its_triggers="triggers" in traits)
 
     @cached_property
     def _offered(self) -> frozenset[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sessionspec.errors import SetupError
 from sessionspec.reports.model import Report, read_report
-from sessionspec.reports.output import discard_last_run
+from sessionspec.reports.output import identity_of_report
 from sessionspec.text import printable
 
 
@@ -42,12 +42,14 @@ def run_once(run_id: str, words: Sequence[str], cwd: Path, out: Path) -> Report:
     with (out / ".pytest-run").open("a+", encoding="utf-8") as last_run:
         fcntl.flock(last_run, fcntl.LOCK_EX)
         last_run.seek(0)
-        last_id, _, said = last_run.read().partition("\n")
+        last_id, _, problem = last_run.read().partition("\n")
         if last_id != run_id:
-            discard_last_run(out)
-            said = _sessionspec("run", *words, "--out", str(out), cwd=cwd).stderr
+            last_report = identity_of_report(out)
+            stderr = _sessionspec("run", *words, "--out", str(out), cwd=cwd).stderr.strip()
+            has_reported = identity_of_report(out) not in (None, last_report)
+            problem = "" if has_reported else f"sessionspec wrote no report:\n{stderr}"
             last_run.truncate(0)
-            last_run.write(f"{run_id}\n{said}")
-        if not (out / "report.json").exists():
-            raise SetupError(printable(f"sessionspec wrote no report:\n{said.strip()}"))
+            last_run.write(f"{run_id}\n{problem}")
+        if problem:
+            raise SetupError(printable(problem))
         return read_report(out)

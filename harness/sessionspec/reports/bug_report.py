@@ -21,12 +21,14 @@ def _parts(report: Report, cause: Cause) -> Iterator[str]:
         yield from ("## Steps", block("\n".join([check.name, "", *evidence.steps]).strip()))
         yield from ("## Expected", f"The rule: {text(lead.statement or lead.title)}", _lines(evidence.expected))
         yield from ("## Observed", block(check.message), _lines(evidence.observed))
+        if how_often := wording.how_often(check):
+            yield f"It showed in {how_often}."
         calls = (call for call in evidence.timeline if call.method != "initialize")
         if made := [f"{call.process}: {call.method} {call.params} -> {call.answer}" for call in calls]:
             yield from ("<details><summary>Each call, with its answer</summary>", _lines(made), "</details>")
     if cause.followers:
         yield f"Probably for the same cause, these fail too: {text(', '.join(each.id for each in cause.followers))}."
-    yield from ("## To run it again", block(lead.rerun))
+    yield from ("## To run it again", block(wording.rerun(lead)))
 
 
 def _lines(lines: list[str]) -> str:

@@ -7,7 +7,7 @@ from sessionspec.errors import CallFailed
 from sessionspec.reports.model import Check, Judged, Report
 
 # So many checks restart, kill or hold something that this alone says little.
-COMMONPLACE = {"stop", "kill", "held"}
+COMMONPLACE = {"stop", "kill", "held", "new process", "overlap"}
 
 
 @dataclass

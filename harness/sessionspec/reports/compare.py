@@ -87,7 +87,7 @@ def _standing(report: Report, profile: Profile) -> str:
         return "-"
     if broken := report.broken(profile):
         return f"{len(broken)} fail"
-    return {"": "conforms", None: "not judged"}.get(report.shortfall(profile), "no")
+    return {"": f"conforms{report.caveat(profile)}", None: "not judged"}.get(report.shortfall(profile), "no")
 
 
 def areas(reports: Mapping[str, Report]) -> Section:
@@ -157,7 +157,7 @@ def tone(cell: str) -> str:
         return "pass" if share[1] == share[2] else "fail"
     if re.fullmatch(r"\d+ fail|no", cell):
         return "fail"
-    return "pass" if cell == "conforms" else cell if cell in COLOURS else ""
+    return "pass" if cell.startswith("conforms") else cell if cell in COLOURS else ""
 
 
 def as_markdown(sections: Iterable[Section]) -> str:

@@ -28,8 +28,9 @@ def _conclusion(report: Report) -> Element:
     if status:
         problem = SubElement(case, "failure" if status == 1 else "error", message=reason, type=wording.state(report))
         problem.text = "\n".join([reason, *report.stale])
-    if notes := "\n".join(wording.notes(report)):
-        SubElement(case, "system-out").text = notes
+    claim = [reason] if report.claimed and not status else []
+    if said := "\n".join([*claim, *wording.notes(report)]):
+        SubElement(case, "system-out").text = said
     return case
 
 
@@ -53,9 +54,11 @@ def _cases(report: Report, requirement: Judged) -> Iterator[Element]:
 
 def _details(requirement: Judged, check: Check) -> str:
     lines = [f"{requirement.id} ({requirement.level})  {requirement.title}", check.message]
+    if how_often := wording.how_often(check):
+        lines.append(f"showed: {how_often}")
     if evidence := check.evidence:
         for side, shown in (("expected", evidence.expected), ("observed", evidence.observed)):
             lines += [f"{side}:", *(f"  {line}" for line in shown)] if shown else []
         lines += [f"calls: {evidence.calls}"] if evidence.calls else []
         lines += ["", evidence.counterexample] if evidence.counterexample else []
-    return "\n".join([*lines, f"rerun: {requirement.rerun}"])
+    return "\n".join([*lines, f"rerun: {check.rerun or requirement.rerun}"])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sessionspec.errors import SetupError
 from sessionspec.reports import wording
-from sessionspec.reports.model import ENGINES, Judged, Report, first_of
+from sessionspec.reports.model import ENGINES, Judged, Report, verdict_of
 
 Shard = tuple[Path, Report]
 
@@ -30,7 +30,7 @@ def merge(shards: Sequence[Shard]) -> Report:
 def _joined(parts: Sequence[Judged]) -> Judged:
     """A requirement's scenarios and stories are in one shard, and each machine that cites it may be in another."""
     checks = sorted((check for part in parts for check in part.checks), key=lambda c: ENGINES.index(c.engine))
-    return parts[0].model_copy(update={"checks": checks, "verdict": first_of(check.verdict for check in checks)})
+    return parts[0].model_copy(update={"checks": checks, "verdict": verdict_of(checks)})
 
 
 def _common(report: Report) -> dict[str, set[str]]:
@@ -40,6 +40,7 @@ def _common(report: Report) -> dict[str, set[str]]:
         "target": {f"{wording.subject(report)} ({target.label})"},
         "capabilities": set(target.capabilities),
         "traits": {f"{name} = {value}" for name, value in target.traits.items()},
+        "limits": {each.words for each in report.limits},
         "spec": {report.spec},
         "seed": {str(report.seed)},
         "selection": {report.selection} - {""},

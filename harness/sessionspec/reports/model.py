@@ -2,16 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
 from sessionspec.documents import read_text, validate
 from sessionspec.errors import SetupError
-from sessionspec.protocol.declaration import CAPABILITIES
-from sessionspec.text import map_texts, printable
+from sessionspec.protocol.declaration import CAPABILITIES, NEEDS
+from sessionspec.protocol.schema import is_own
+from sessionspec.text import escaped, map_texts, printable
 
 Verdict = Literal["error", "fail", "known", "pass", "not_exercised", "unsupported", "deselected"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -25,15 +26,19 @@ def first_of(verdicts: Iterable[Verdict]) -> Verdict:
 
 class Value(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+    quoting: ClassVar[Container[str]] = ()
+    """The fields that quote the target or its file, where secrets are masked. The rest is in the spec's own words."""
 
     @field_validator("*")
     @classmethod
-    def _is_printable(cls, value: Any) -> Any:
+    def _is_printable(cls, value: Any, field: ValidationInfo) -> Any:
         """Done here, so that it also holds for a report that is read from a file."""
-        return map_texts(printable, value)
+        return map_texts(printable if field.field_name in cls.quoting else escaped, value)
 
 
 class CallRecord(Value):
+    quoting = ("params", "answer")
+
     process: str
     method: str
     """A protocol method, or `stop` or `kill`."""
@@ -45,6 +50,8 @@ class CallRecord(Value):
 
 
 class RequestRecord(Value):
+    quoting = ("path", "messages")
+
     at: float
     path: str
     side: bool
@@ -53,6 +60,8 @@ class RequestRecord(Value):
 
 
 class Evidence(Value):
+    quoting = ("expected", "observed", "steps", "logs", "counterexample")
+
     expected: list[str] = []
     observed: list[str] = []
     steps: list[str] = []
@@ -68,6 +77,8 @@ class Evidence(Value):
 
 
 class Outcome(Value):
+    quoting = ("message", "rerun")
+
     verdict: Verdict
     message: str = ""
     kind: str = ""
@@ -75,6 +86,8 @@ class Outcome(Value):
     lacks: list[str] = []
     writes: tuple[int, int] | None = None
     """Of a check that passed at write after write: how many it tried, and how many there are."""
+    was_hurried: bool = False
+    """Whether a wait was cut short, because the same wait had run out in earlier checks."""
     evidence: Evidence | None = None
 
 
@@ -82,6 +95,45 @@ class Check(Outcome):
     engine: Engine
     name: str
     seconds: float = 0.0
+    is_own: bool = False
+    """Whether it comes from the user's cases."""
+    is_main: bool = False
+    """Whether its requirement cannot pass without it."""
+    tries: dict[Verdict, int] = {}
+    """How often it got each verdict, if it ran more than once."""
+    other_kinds: list[str] = []
+    """The kinds of violation that its other tries showed."""
+    needs_company: bool = False
+    """Whether it fails only after other scenarios have used the same store."""
+    race: str = ""
+    """The intermittent entry of the baseline that explains this failure. It may be another requirement's."""
+    rerun: str = ""
+    """The command that shows this failure again."""
+
+    @property
+    def comes_and_goes(self) -> bool:
+        return "fail" in self.tries and "pass" in self.tries
+
+    @property
+    def was_skipped(self) -> bool:
+        """Whether it could not be staged, although the target declares all that it needs."""
+        undeclared = all(need in NEEDS or is_own(need) for each in self.lacks for need in each.split("|"))
+        return self.verdict == "not_exercised" or (self.verdict == "unsupported" and not undeclared)
+
+
+def verdict_of(checks: Sequence[Check]) -> Verdict:
+    """The verdict of a requirement that has these checks.
+
+    Any check can fail a requirement. A pass takes its main scenarios, and cannot come from a story, a machine or a
+    case of the user's own alone, unless the run has none of the spec's scenarios for it.
+    """
+    verdict = first_of(check.verdict for check in checks)
+    if verdict != "pass":
+        return verdict
+    if skipped := [check.verdict for check in checks if check.is_main and check.was_skipped]:
+        return first_of(skipped)
+    scenarios = [check.verdict for check in checks if check.engine == "behave" and not check.is_own]
+    return first_of(scenarios) if scenarios else verdict
 
 
 def scenario_of(name: str) -> str:
@@ -91,6 +143,8 @@ def scenario_of(name: str) -> str:
 
 class Judged(Value):
     """A requirement, with its checks."""
+
+    quoting = ("known", "rerun")
 
     id: str
     level: Literal["MUST", "SHOULD"]
@@ -109,8 +163,16 @@ class Judged(Value):
     def area(self) -> str:
         return self.id.rpartition("-")[0]
 
+    @property
+    def skipped_scenarios(self) -> list[str]:
+        """Those that could not be staged. A scenario that stopped at a failure is not among them."""
+        failed = {scenario_of(check.name) for check in self.checks if check.verdict in ("fail", "known")}
+        return sorted({scenario_of(check.name) for check in self.checks if check.was_skipped} - failed)
+
 
 class TargetRecord(Value):
+    quoting = ("name", "version", "label")
+
     name: str
     version: str
     label: str = ""
@@ -130,6 +192,14 @@ class Generated(Value):
     pairs: dict[str, int]
 
 
+class Limit(Value):
+    """Something in the target's declaration or its file that makes a pass mean less than it otherwise does."""
+
+    words: str
+    areas: list[str] = []
+    """The areas that it concerns. Empty means all."""
+
+
 class Profile(Value):
     name: str
     description: str = ""
@@ -137,6 +207,8 @@ class Profile(Value):
     requirements: list[str] = []
     lacks: list[str] = []
     """The needs that a run's target does not meet."""
+    standing: str | None = None
+    """`conforms`, with any limits, or else why not. It is filled in when a report is written."""
 
     @property
     def title(self) -> str:
@@ -144,6 +216,8 @@ class Profile(Value):
 
 
 class Report(Value):
+    quoting = ("error", "unrun", "stale")
+
     format: Literal[1] = 1
     spec: str
     target: TargetRecord
@@ -170,6 +244,9 @@ class Report(Value):
     """The user's own cases that could not run."""
     stale: list[str] = []
     """What no longer holds of the baseline."""
+    limits: list[Limit] = []
+    remarks: list[str] = []
+    """What the user may want to correct in the target file or in their cases."""
     generated: list[Generated] = []
     profiles: list[Profile] = []
     """Those of its spec, unless the options left out some of a requirement's checks."""
@@ -211,7 +288,8 @@ class Report(Value):
     @property
     def missed(self) -> list[str]:
         """What the user asked for and did not run. One shard cannot tell that of a name, but their merge can."""
-        made = ((each, check) for each in self.requirements for check in each.checks if check.verdict != "unsupported")
+        judged = (each for each in self.requirements if each.verdict != "unsupported")
+        made = ((each, check) for each in judged for check in each.checks if check.verdict != "unsupported")
         ran = {name for each, check in made for name in (each.id, each.area, check.engine)}
         idle = [name for name in self.named if name not in ran and self.complete and not self.shard]
         return [*self.unrun, *(f"{name}: none of its checks ran" for name in idle)]
@@ -236,6 +314,24 @@ class Report(Value):
         passed = sum(each.verdict == "pass" for each in judged) == len(profile.requirements)
         return "" if passed and self.complete and not self.shard else None
 
+    def limits_of(self, profile: Profile) -> list[str]:
+        """What a claim of conformance to the profile has to admit, in words."""
+        judged = [each for each in self.requirements if each.id in profile.requirements]
+        areas = {each.area for each in judged}
+        limits = [each.words for each in self.limits if not each.areas or not areas.isdisjoint(each.areas)]
+        swept = [check.writes for each in judged for check in each.checks if check.writes]
+        tried, found = sum(tried for tried, _ in swept), sum(found for _, found in swept)
+        if tried < found:
+            limits.append(f"{tried} of {found} writes tried")
+        if in_part := [each.id for each in judged if each.skipped_scenarios]:
+            limits.append(f"{', '.join(in_part)} tried only in part")
+        return limits
+
+    def caveat(self, profile: Profile) -> str:
+        """The words that follow `conforms` wherever it is said. Empty if the claim has no limits."""
+        limits = self.limits_of(profile)
+        return f", with limits: {'; '.join(limits)}" if limits else ""
+
     @property
     def claimed(self) -> Profile | None:
         return next((each for each in self.profiles if each.name == self.profile), None)
@@ -245,9 +341,11 @@ class Report(Value):
         """The exit status, the conclusion in a word or two, and the reason for it. The first row that holds decides."""
         errors, failed, unexercised = (", ".join(self.blocking(each)) for each in ("error", "fail", "not_exercised"))
         good = "no new failure" if self.having("known", "fail") else "passed"
-        shortfall, claim = None, ""
+        has_race = any(check.race for each in self.requirements for check in each.checks)  # which might have passed
+        shortfall, claim, caveat = None, "", ""
         if self.claimed:
             shortfall, claim = self.shortfall(self.claimed), f"sessionspec {self.spec}, {self.claimed.title}"
+            caveat = self.caveat(self.claimed)
         rows = [
             (self.stopped, 1, "stopped", f"{self.error}; failed: {failed}"),
             (not self.complete, 2, "incomplete", f"incomplete: {self.error}"),
@@ -257,8 +355,8 @@ class Report(Value):
             (self.stale, 1, "stale baseline", "the baseline is stale"),
             (unexercised, 2, "inconclusive", f"not exercised, and not in the baseline: {unexercised}"),
             (self.missed, 2, "inconclusive", f"did not run: {'; '.join(self.missed)}"),
-            (not self.shard and not self.check_counts["pass"], 2, "inconclusive", "nothing passed"),
-            (shortfall == "", 0, "conforms", f"conforms to {claim}"),
+            (not self.shard and not self.check_counts["pass"] and not has_race, 2, "inconclusive", "nothing passed"),
+            (shortfall == "", 0, f"conforms{caveat}", f"conforms to {claim}{caveat}"),
         ]
         return next((row[1:] for row in rows if row[0]), (0, good, good))
 

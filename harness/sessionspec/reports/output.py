@@ -9,7 +9,7 @@ from typing import TextIO
 from urllib.parse import quote
 
 from sessionspec.errors import SetupError
-from sessionspec.reports import badge, bug_report, junit, summary, webpage
+from sessionspec.reports import badge, bug_report, junit, summary, webpage, wording
 from sessionspec.reports.causes import causes
 from sessionspec.reports.model import Report
 
@@ -78,7 +78,9 @@ class Output:
         self.write("summary.md", summary.render(report))
         self.write("badge.svg", badge.render(report))
         self.write("report.html", webpage.render(report, robot_logs))
-        self.write("report.json", report.model_dump_json(indent=1))
+        standings = wording.conformance(report)
+        profiles = [each.model_copy(update={"standing": standings.get(each.title)}) for each in report.profiles]
+        self.write("report.json", report.model_copy(update={"profiles": profiles}).model_dump_json(indent=1))
 
 
 def _file_name(id: str) -> str:
@@ -95,6 +97,12 @@ def output_folder(folder: Path) -> Iterator[Output]:
         except BlockingIOError:
             raise SetupError(f"another run is writing to {folder}. Give this one its own --out.") from None
         yield Output(folder, manifest)
+
+
+def identity_of_report(folder: Path) -> tuple[int, int] | None:
+    """A value that changes when a run writes its report to the folder. None while there is no report."""
+    status = (folder / "report.json").stat() if (folder / "report.json").exists() else None
+    return (status.st_ino, status.st_mtime_ns) if status else None
 
 
 def discard_last_run(folder: Path) -> None:

@@ -34,7 +34,7 @@ def _findings(report: Report) -> Iterator[str]:
         yield from ("### Findings", wording.cause_count(report), *new)
     if known := [each for each in wording.findings(report) if wording.is_known(each)]:
         yield "### Known"
-        rows = ([each.id, each.title, each.known or "expected to fail"] for each in known)
+        rows = ([each.id, each.title, wording.why_known(each) or "expected to fail"] for each in known)
         yield markdown.table(["Id", "Requirement", "Reason"], rows)
 
 

@@ -26,6 +26,8 @@ def finding(requirement: Judged, followers: Sequence[Judged] = ()) -> str:
     word = wording.word(requirement.verdict).upper()
     lines = [f"{word} {requirement.id} ({requirement.level})  {requirement.title}", *first.message.splitlines()]
     lines.append(f"check:   {first.name}")
+    if how_often := wording.how_often(first):
+        lines.append(f"showed:  {how_often}")
     lines += [f"also:    {check.name}" for check in more[:MORE_CHECKS_SHOWN]]
     if len(more) > MORE_CHECKS_SHOWN:
         lines.append(f"         and {count(len(more) - MORE_CHECKS_SHOWN, 'more check')}")
@@ -34,7 +36,7 @@ def finding(requirement: Judged, followers: Sequence[Judged] = ()) -> str:
     if any(check.evidence and check.evidence.counterexample for check in requirement.checks):
         lines.append(f"case:    counterexamples/{requirement.id}.feature")
     lines += [f"with it: {each.id}  {each.title}" for each in followers]
-    return "\n  ".join([*lines, f"rerun:   {requirement.rerun}"])
+    return "\n  ".join([*lines, f"rerun:   {wording.rerun(requirement)}"])
 
 
 def new_findings(report: Report) -> Iterator[tuple[Judged, str]]:
@@ -51,13 +53,13 @@ def show(console: Console, report: Report) -> None:
     if report.having("fail"):
         console.print(f"{wording.cause_count(report)} Ready to paste: bug-reports/\n".lstrip())
     for each in report.having("known"):
-        console.print(Text(f"KNOWN {each.id}", "yellow"), each.known or "expected to fail", sep="  ")
+        console.print(Text(f"KNOWN {each.id}", "yellow"), wording.why_known(each) or "expected to fail", sep="  ")
     for problem in report.stale:
         console.print(Text("STALE", "bold red"), problem)
     if report.check_counts:
         console.print(_by_area(report), soft_wrap=False)
     for title, standing in () if report.selection else wording.conformance(report).items():
-        console.print(f"Profile {title}: {standing}", style="green" if standing == "conforms" else "dim")
+        console.print(f"Profile {title}: {standing}", style="green" if standing.startswith("conforms") else "dim")
     if report.unlocks and not report.claimed:
         best = list(report.unlocks.items())[:6]
         console.print("Would unlock: " + ", ".join(f"{name} ({count(number, 'requirement')})" for name, number in best))

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from sessionspec.reports.causes import causes
-from sessionspec.reports.model import VERDICTS, Check, Generated, Judged, Report, Verdict, scenario_of
+from sessionspec.reports.causes import causes, failures
+from sessionspec.reports.model import VERDICTS, Check, Generated, Judged, Report, Verdict
 from sessionspec.text import count
 
 
@@ -42,16 +42,49 @@ def notes(report: Report) -> Iterator[str]:
     """What makes a run prove less than it seems to, without changing its exit status."""
     if report.isolate and not report.isolated:
         yield "Isolation is off: the target file asks for it, but this system allows no network namespace."
-    if report.slow:
-        yield "The target counts as slow, so it got fewer kills, new stores and generated sequences."
+    if report.limits:
+        yield f"A pass holds with these limits: {'; '.join(each.words for each in report.limits)}."
     swept = [check.writes for each in report.requirements for check in each.checks if check.writes]
     if (tried := sum(tried for tried, _ in swept)) < (found := sum(found for _, found in swept)):
         yield f"Of {found} crash points and failing writes, {tried} were tried. --budget buys more."
     for each in report.having("pass", "known"):
-        # After a failure, the scenario's later checks are not exercised either. That is no news.
-        failed = {scenario_of(check.name) for check in each.checks if check.verdict == "known"}
-        if idle := {scenario_of(check.name) for check in each.checks if check.verdict == "not_exercised"} - failed:
-            yield f"{each.id} was not exercised in: {'; '.join(sorted(idle))}"
+        if each.skipped_scenarios:
+            yield f"{each.id} was not exercised in: {'; '.join(each.skipped_scenarios)}"
+    yield from _named_and_not_run(report)
+    yield from report.remarks
+
+
+def _named_and_not_run(report: Report) -> Iterator[str]:
+    """A line for each reason. A shard cannot tell, since another shard may have run the requirement."""
+    by_reason: dict[str, list[str]] = {}
+    for each in report.having("unsupported", "deselected"):
+        if not report.shard and not {each.id, each.area}.isdisjoint(report.named):
+            by_reason.setdefault(_why_not_run(report, each), []).append(each.id)
+    yield from (f"{', '.join(ids)} did not run: {reason}" for reason, ids in by_reason.items())
+
+
+def _why_not_run(report: Report, requirement: Judged) -> str:
+    if requirement.verdict == "unsupported":
+        return next((check.message for check in requirement.checks if check.verdict == "unsupported"), "unsupported")
+    return "another option or the pinned spec leaves it out" if report.complete else "the run ended first"
+
+
+def how_often(check: Check) -> str:
+    """As in `3 of 5 tries`. Empty unless the check failed and ran more than once."""
+    failed, passed = check.tries.get("fail", 0), check.tries.get("pass", 0)
+    company = ", and only after the other scenarios of its batch" if check.needs_company else ""
+    return f"{failed} of {failed + passed} tries{company}" if failed and failed + passed > 1 else ""
+
+
+def rerun(requirement: Judged) -> str:
+    """The command that shows its first failure again."""
+    return next((check.rerun for check in failures(requirement)), "") or requirement.rerun
+
+
+def why_known(requirement: Judged) -> str:
+    """The baseline's reason for accepting its failures. Empty if the baseline has none."""
+    races = sorted({check.race for check in requirement.checks if check.race})
+    return requirement.known or (f"the same cause as the race under {', '.join(races)}" if races else "")
 
 
 def tally(items: Iterable[Judged | Check]) -> dict[Verdict, int]:
@@ -98,8 +131,8 @@ def cause_count(report: Report) -> str:
 
 def conformance(report: Report) -> dict[str, str]:
     """For each profile that the run can tell of: `conforms`, or why not."""
-    told = ((profile.title, report.shortfall(profile)) for profile in report.profiles)
-    return {title: shortfall or "conforms" for title, shortfall in told if shortfall is not None}
+    told = ((profile, report.shortfall(profile)) for profile in report.profiles)
+    return {each.title: why_not or f"conforms{report.caveat(each)}" for each, why_not in told if why_not is not None}
 
 
 def is_known(requirement: Judged) -> bool:
@@ -111,7 +144,7 @@ def excuse(report: Report, requirement: Judged, outcome: Check | None = None) ->
     verdict = outcome.verdict if outcome else requirement.verdict
     said = outcome or next((check for check in requirement.checks if check.verdict == verdict), None)
     if verdict == "known":
-        return f"known: {requirement.known or 'expected to fail'}"
+        return f"known: {why_known(requirement) or 'expected to fail'}"
     if verdict == "fail":
         return f"a SHOULD fails: {said.message if said else requirement.title}"
     if verdict == "deselected" and not report.complete:

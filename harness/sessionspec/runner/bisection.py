@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from sessionspec.errors import SetupError
 from sessionspec.reports.model import Check, scenario_of
-from sessionspec.runner.run import INTERRUPTED, run
+from sessionspec.runner.execution import INTERRUPTED, run
 from sessionspec.runner.settings import Settings
 from sessionspec.target import registry
 from sessionspec.target.install import install

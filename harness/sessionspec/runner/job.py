@@ -1,54 +1,51 @@
 """What a job process does: it probes targets and runs tasks, on resources of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from sessionspec.driver.driver import Driver, Survey, probe
+from sessionspec.driver.driver import Driver
+from sessionspec.driver.probe import Survey, probe
 from sessionspec.driver.resources import Resources
 from sessionspec.engines import gherkin
 from sessionspec.engines.outcome import CALLED_OFF
 from sessionspec.engines.rechecks import Batch, check_name
+from sessionspec.model import texts
 from sessionspec.process.clock import BusyClock
 from sessionspec.process.namespace import enter_loopback_only
-from sessionspec.reports.model import Check, Generated, Outcome
+from sessionspec.protocol.patience import Patience
+from sessionspec.reports.model import Check, Outcome
 from sessionspec.requirements import Item
 from sessionspec.runner.plan import Task
+from sessionspec.runner.results import Results, Try
 from sessionspec.runner.watch import WatchedDriver
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
-from sessionspec.text import printable
-
-Made = Iterator[tuple[Item, str, Check]]
 
 
-@dataclass
-class Results:
-    checks: list[tuple[int, str, Check]] = field(default_factory=list)
-    """Each with its item's place in the catalogue, and its requirement."""
-    generated: list[Generated] = field(default_factory=list)
-    robot_output: Path | None = None
-    fatal: str | None = None
-    """Why no further task can run."""
+class News(NamedTuple):
+    """What a running task knows of one item so far. It replaces the earlier news of that item."""
 
-    def add(self, other: "Results") -> None:
-        self.checks += other.checks
-        self.generated += other.generated
-        self.robot_output = self.robot_output or other.robot_output
-        self.fatal = self.fatal or other.fatal
+    place: int
+    tries: list[Try]
+    is_final: bool
 
 
 def as_check(item: Item, outcome: Outcome, name: str | None = None, seconds: float = 0.0) -> Check:
     if outcome.evidence and item.engine == "behave":
-        steps = [printable(f"{step.keyword} {step.name}") for step in item.body.all_steps]
-        outcome = outcome.model_copy(update={"evidence": outcome.evidence.model_copy(update={"steps": steps})})
+        steps = [f"{step.keyword} {step.name}" for step in item.body.all_steps]
+        evidence = outcome.evidence.model_validate({**dict(outcome.evidence), "steps": steps})
+        outcome = outcome.model_copy(update={"evidence": evidence})
     return Check(engine=item.engine, name=name or item.name, seconds=round(seconds, 3), **dict(outcome))
 
 
 class Job:
-    def __init__(self, catalogue: Catalogue, scratch: Path, clock: BusyClock, isolate: bool) -> None:
+    def __init__(
+        self, catalogue: Catalogue, scratch: Path, clock: BusyClock, isolate: bool, tell: Callable[[News], None]
+    ) -> None:
         self.isolated = isolate and enter_loopback_only()
-        self._catalogue = catalogue
+        self._catalogue, self._tell = catalogue, tell
         self.resources = Resources(scratch, clock)
         self._driver: Driver | None = None
 
@@ -62,45 +59,83 @@ class Job:
         for place in task.items:
             results.add(latest := self._run(replace(task, items=(place,))))
             # One of several alternatives may fail, and its requirement still pass.
-            if any(check.verdict == "fail" for *_, check in latest.checks) and not self._catalogue.items[place].group:
+            if any(each.failed for each in latest.tries) and not self._catalogue.items[place].group:
                 break
         return results
 
     def _run(self, task: Task) -> Results:
+        """A task has its own store and its own markers, so it does the same whichever job gets it, and whenever."""
         if self._driver is None or self._driver.target != task.target:
-            if self._driver:
-                self._driver.discard()
             self._driver = WatchedDriver(self.resources, task.target, task.survey)
-        places, results = {self._catalogue.items[place]: place for place in task.items}, Results()
-        engine = {"behave": _scenarios, "robot": _stories, "hypothesis": _machine}[next(iter(places)).engine]
-        for item, id, check in list(engine(self._driver, list(places), task, results)):
-            # A check that the run's end cut short says nothing of the target.
-            if not self._driver.fatal or (check.verdict != "not_exercised" and check.message != CALLED_OFF.message):
-                results.checks.append((places[item], id, check))
-        return replace(results, fatal=self._driver.fatal)
+        if task.is_repeat:
+            self._driver.patience = Patience()
+        places = {self._catalogue.items[place]: place for place in task.items}
+        texts.restart_markers(" ".join([str(task.settings.seed), *(item.key for item in places)]))
+        try:
+            return _Work(self._driver, task, places, self._tell).run()
+        finally:
+            self._driver.discard()
 
 
-def _scenarios(driver: Driver, items: list[Item], task: Task, _: Results) -> Made:
-    driver.sweep_seconds = task.seconds or 0.0
-    batch = Batch(driver, gherkin.play, task.settings.seed)
-    batch.run(items, with_rechecks=not task.settings.quick)
-    for (item, recheck), outcome in batch.outcomes.items():
-        seconds = 0.0 if recheck else batch.seconds[item]
-        yield item, item.requirements[0], as_check(item, outcome, check_name(item, recheck), seconds)
+@dataclass
+class _Work:
+    """One task while it runs."""
 
+    driver: Driver
+    task: Task
+    places: dict[Item, int]
+    tell: Callable[[News], None]
+    _results: Results = field(default_factory=Results)
+    _tries: dict[Item, list[Try]] = field(default_factory=dict)
 
-def _stories(driver: Driver, items: list[Item], task: Task, results: Results) -> Made:
-    from sessionspec.engines import stories
+    def run(self) -> Results:
+        engines = {"behave": self._scenarios, "robot": self._stories, "hypothesis": self._machine}
+        engines[next(iter(self.places)).engine]()
+        tries = [each for made in self._tries.values() for each in made]
+        return replace(self._results, tries=tries, fatal=self.driver.fatal)
 
-    results.robot_output = output = driver.resources.new_folder() / "output.xml"
-    for item, (outcome, seconds) in stories.run(driver, items, task.settings.seed, output).items():
-        yield item, item.requirements[0], as_check(item, outcome, seconds=seconds)
+    def _note(self, item: Item, checks: list[tuple[str, Check]], is_final: bool) -> None:
+        """`checks` are all that the item has so far, each with its requirement."""
+        if self.driver.fatal:  # a check that the run's end cut short says nothing of the target
+            checks = [
+                (id, it) for id, it in checks if it.verdict != "not_exercised" and it.message != CALLED_OFF.message
+            ]
+        place, wanted = self.places[item], self.task.wanted
+        self._tries[item] = [Try(place, id, check, self.task.items) for id, check in checks if id in wanted]
+        self.tell(News(place, self._tries[item], is_final and not self.driver.fatal))
 
+    def _scenarios(self) -> None:
+        def note(item: Item, is_final: bool) -> None:
+            checks = [
+                as_check(item, outcome, check_name(item, recheck), 0.0 if recheck else batch.seconds[item])
+                for recheck, outcome in batch.outcomes[item].items()
+            ]
+            self._note(item, [(item.requirements[0], check) for check in checks], is_final)
 
-def _machine(driver: Driver, items: list[Item], task: Task, results: Results) -> Made:
-    from sessionspec.engines.search import Budget, Search
+        self.driver.sweep_seconds = self.task.seconds or 0.0
+        settings = self.task.settings
+        batch = Batch(self.driver, gherkin.play, settings.seed, with_rechecks=not settings.quick, on_news=note)
+        batch.run(list(self.places))
 
-    (item,), budget = items, Budget(task.seconds, task.settings.shrink_seconds, task.known)
-    search = Search(driver, item.body, set(item.requirements) & task.wanted, task.settings.seed, budget)
-    yield from ((item, id, as_check(item, outcome)) for id, outcome in search.run().items())
-    results.generated.append(search.generated)
+    def _stories(self) -> None:
+        from sessionspec.engines import stories
+
+        def note(item: Item, outcome: Outcome, seconds: float) -> None:
+            self._note(item, [(item.requirements[0], as_check(item, outcome, seconds=seconds))], is_final=True)
+
+        output = self.driver.resources.new_folder() / "output.xml"
+        stories.run(self.driver, list(self.places), self.task.settings.seed, output, note)
+        self._results.robot_output = None if self.task.is_repeat else output
+
+    def _machine(self) -> None:
+        from sessionspec.engines.search import Budget, Search
+
+        (item,), task = self.places, self.task
+
+        def note(outcomes: dict[str, Outcome], is_final: bool = False) -> None:
+            self._note(item, [(id, as_check(item, outcome)) for id, outcome in outcomes.items()], is_final)
+
+        budget = Budget(task.seconds, 0.0 if task.is_repeat else task.settings.shrink_seconds, task.known)
+        search = Search(self.driver, item.body, set(item.requirements) & task.wanted, task.settings.seed, budget)
+        note(search.run(before_shrinking=note), is_final=True)
+        self._results.generated = [] if task.is_repeat else [search.generated]

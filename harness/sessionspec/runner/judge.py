@@ -1,17 +1,19 @@
 """Turns the checks that ran into verdicts on requirements."""
 
+import math
 import shlex
 from collections.abc import Iterator, Sequence
 
 from sessionspec.baseline.file import Baseline
 from sessionspec.engines.rechecks import RECHECKS, check_name
-from sessionspec.reports.model import ENGINES, VERDICTS, Check, Judged, Outcome, first_of
+from sessionspec.reports.model import ENGINES, VERDICTS, Check, Judged, Outcome, verdict_of
 from sessionspec.requirements import AREAS, Item, area_of
-from sessionspec.runner.job import Results, as_check
+from sessionspec.runner.job import as_check
+from sessionspec.runner.results import Results, Try, summarise
 from sessionspec.runner.settings import Settings
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
-from sessionspec.text import did_you_mean
+from sessionspec.text import did_you_mean, printable
 
 _FRUITLESS = "no generated sequence got as far as a claim or a check of it. Give the machine more time with --budget."
 
@@ -22,38 +24,64 @@ def in_part(requirement: Judged) -> Judged:
     return requirement if stands else requirement.model_copy(update={"verdict": "deselected"})
 
 
+def _tries_to_see(check: Check) -> int:
+    """So many that a race which shows as often as this one did is missed less than once in a hundred times."""
+    hidden = (check.tries["pass"] + 1) / (check.tries["pass"] + check.tries["fail"] + 1)
+    return min(50, math.ceil(math.log(0.01) / math.log(hidden)))
+
+
 class Judge:
     def __init__(self, catalogue: Catalogue, baseline: Baseline, target: Target, settings: Settings) -> None:
         self.catalogue, self.baseline, self.target, self.settings = catalogue, baseline, target, settings
 
     def verdict(self, id: str, results: Results, *, wanted: bool) -> Judged:
-        items = {place: item for place, item in enumerate(self.catalogue.items) if id in item.requirements}
+        by_item: dict[Item, list[Check]] = {}
+        for (place, _), tries in results.by_check(id).items():
+            by_item.setdefault(self.catalogue.items[place], []).append(self._check(summarise(tries)))
         checks = []
-        for place, item in items.items():
-            made = [check for at, of, check in results.checks if at == place and of == id]
-            checks += [self._as_expected(item, made)] if made and item.expected_to_fail else made
-        ran = {generated.machine for generated in results.generated}
-        # A requirement that has only machines was not exercised if they all ran and none got as far as judging it.
-        if wanted and not checks and all(item.engine == "hypothesis" and item.name in ran for item in items.values()):
-            checks = [as_check(item, Outcome(verdict="not_exercised", message=_FRUITLESS)) for item in items.values()]
-        if entry := self.baseline.known.get(id):
-            checks = [entry.applied_to(check) for check in checks]
+        for item, made in by_item.items():
+            checks += [self._as_expected(item, made)] if item.expected_to_fail else made
+        if wanted and not checks:
+            checks = self._fruitless_machines(id, results)
+        entry = self.baseline.known.get(id)
+        checks = [self.baseline.applied_to(id, check) for check in checks]
         return Judged(
             **vars(self.catalogue.requirements[id]),  # it takes the fields that it has
-            verdict=first_of(check.verdict for check in checks),
+            verdict=verdict_of(checks),
             checks=checks,
             known=entry.reason if entry else None,
             may_go_unexercised=bool(entry and entry.not_exercised),
             rerun=self._rerun(id),
         )
 
-    def unrun_cases(self, results: Results) -> Iterator[str]:
+    def _check(self, made: Try) -> Check:
+        item, check = self.catalogue.items[made.place], made.check
+        is_own = item in self.catalogue.own
+        details: dict[str, object] = {"is_own": is_own, "is_main": item.is_main and check.name == item.name}
+        if check.verdict in ("fail", "error") and made.batch:
+            options = ["--batch", ",".join(self.catalogue.items[place].key for place in made.batch)]
+            options += ["--quick"] if self.settings.quick else []
+            options += ["--repeat", str(_tries_to_see(check))] if check.comes_and_goes else []
+            details["rerun"] = printable(self._rerun(made.requirement, options))
+        return check.model_copy(update=details)
+
+    def _fruitless_machines(self, id: str, results: Results) -> list[Check]:
+        """A requirement that has only machines was not exercised if they all ran and none got as far as judging it."""
+        items = [item for item in self.catalogue.items if id in item.requirements]
+        ran = {generated.machine for generated in results.generated}
+        if not all(item.engine == "hypothesis" and item.name in ran for item in items):
+            return []
+        return [as_check(item, Outcome(verdict="not_exercised", message=_FRUITLESS)) for item in items]
+
+    def unrun_cases(self, results: Results) -> set[str]:
         """The user's own cases that are unsupported. Of alternative triggers, one that is supported is enough."""
-        made = [(self.catalogue.items[place], id, check) for place, id, check in results.checks]
+        made = [(self.catalogue.items[each.place], each.requirement, each.check) for each in results.tries]
         ran = {(id, item.group or item) for item, id, check in made if check.verdict != "unsupported"}
-        for item, id, check in made:
-            if item in self.catalogue.own and check.name == item.name and (id, item.group or item) not in ran:
-                yield f"{id}: the case '{item.name}' {check.message}"
+        return {
+            f"{id}: the case '{item.name}' {check.message}"
+            for item, id, check in made
+            if item in self.catalogue.own and check.name == item.name and (id, item.group or item) not in ran
+        }
 
     def stale_entries(self, judged: Sequence[Judged]) -> Iterator[str]:
         """Unless all engines are loaded, an id or a name that is unknown may belong to one that was left out."""
@@ -75,10 +103,10 @@ class Judge:
         changes = {"fail": {"verdict": "known"}, "pass": passes}.get(worst.verdict, {})
         return worst.model_copy(update={"name": item.name, **changes})
 
-    def _rerun(self, id: str) -> str:
+    def _rerun(self, id: str, further: Sequence[str] = ()) -> str:
         settings, target = self.settings, self.target.words
-        options = ["--only", id, "--seed", str(settings.seed)]
-        has_baseline = id in self.baseline.known or settings.no_baseline or settings.baseline
+        options = ["--only", id, "--seed", str(settings.seed), *further]
+        has_baseline = self.baseline.known or settings.no_baseline or settings.baseline
         options += ["--no-baseline"] if has_baseline and self.target.command == "run" else []
         options += [word for folder in settings.cases for word in ("--cases", str(folder))]
         options += ["--budget", f"{settings.budget:g}s"] if settings.budget else []

@@ -1,13 +1,13 @@
 """Chooses a run's checks, and packs them into tasks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sessionspec.driver.driver import Survey
-from sessionspec.errors import SetupError
+from sessionspec.driver.probe import Survey
+from sessionspec.errors import SetupError, UsageError
+from sessionspec.reports.model import Profile
 from sessionspec.requirements import SPEC_VERSION, Item
 from sessionspec.runner.settings import Settings
-from sessionspec.spec import profiles
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
 from sessionspec.text import did_you_mean, version_key
@@ -32,6 +32,8 @@ class Task:
     """The requirements under which the baseline lists that machine."""
     until_failure: bool = False
     """Then its items run one at a time, and those after the first that fails do not."""
+    is_repeat: bool = False
+    """Then it waits in full for everything, and shrinks nothing."""
 
 
 def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[list[Item], frozenset[str]]:
@@ -39,8 +41,8 @@ def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[li
     pinned = version_key(target.file.spec or SPEC_VERSION)
     if pinned > version_key(SPEC_VERSION):
         raise SetupError(f"{target.label} asks for spec {target.file.spec}, and this release has {SPEC_VERSION}")
-    if settings.profile and pinned < version_key(profiles.SINCE):
-        raise SetupError(f"--profile: {target.label} asks for spec {target.file.spec}, which has no profiles")
+    if settings.profile and not has_profile(catalogue, target, settings.profile):
+        raise UsageError(f"--profile: {target.label} asks for spec {target.file.spec}, which has no such profile")
     only = settings.profile.requirements if settings.profile else settings.only
     named = catalogue.select(only) if only else catalogue.requirements
     # A case of the user's own may be older than the shipped requirement whose id it has.
@@ -55,11 +57,13 @@ def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[li
         and version_key(item.since) <= pinned
         and (item.reach is Reach.SESSIONS or not settings.quick)
     ]
+    if settings.batch:
+        return _named_batch(catalogue, settings.batch), wanted
     if settings.check and not items:
         names = [item.name for item in catalogue.items if not wanted.isdisjoint(item.requirements)]
-        raise SetupError(f"--check: no check of this run is named so. {did_you_mean(settings.check, names)}")
+        raise UsageError(f"--check: no check of this run is named so. {did_you_mean(settings.check, names)}")
     if settings.cases and not only and not settings.check and catalogue.own.isdisjoint(items):
-        raise SetupError("--cases: none of them would run. Do --quick, --engine or the target's spec leave them out?")
+        raise UsageError("--cases: none of them would run. Do --quick, --engine or the target's spec leave them out?")
     if settings.shard:
         # A requirement's scenarios and stories stay together, so that a shard can judge it.
         keys = list(dict.fromkeys(map(_shard_key, items)))
@@ -68,19 +72,36 @@ def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[li
     return items, wanted
 
 
+def has_profile(catalogue: Catalogue, target: Target, profile: Profile) -> bool:
+    """Whether the version of the spec that the target pins has all of the profile's requirements."""
+    pinned = version_key(target.file.spec or SPEC_VERSION)
+    known = (catalogue.requirements.get(id) for id in profile.requirements)
+    return all(each and version_key(each.since) <= pinned for each in known)
+
+
+def _named_batch(catalogue: Catalogue, keys: Sequence[str]) -> list[Item]:
+    by_key = {item.key: item for item in catalogue.items}
+    if unknown := [key for key in keys if key not in by_key]:
+        raise UsageError(f"--batch: no check has the key '{unknown[0]}'. Take the keys from a rerun line.")
+    items = [by_key[key] for key in dict.fromkeys(keys)]
+    if len(pack(items, size=len(items))) > 1:
+        raise UsageError("--batch: these checks cannot share a store. Take the keys from a rerun line.")
+    return items
+
+
 def _shard_key(item: Item) -> str:
     return item.where if item.engine == "hypothesis" else item.requirements[0]
 
 
-def pack(items: Iterable[Item], survey: Survey) -> list[list[Item]]:
-    """Longest first, so that the jobs end together."""
+def pack(items: Iterable[Item], size: int) -> list[list[Item]]:
+    """Groups items into tasks of at most `size` scenarios. The longest come first, so that the jobs end together."""
     items = list(items)
     machines = sorted((item for item in items if item.engine == "hypothesis"), key=lambda item: -machine_size(item))
     groups = [[item for item in items if item.engine == "robot"], *([machine] for machine in machines)]
     for reach in sorted(Reach, reverse=True):
         scenarios = [item for item in items if item.engine == "behave" and item.reach is reach]
-        size = 1 if reach >= Reach.STORE else BATCH_WHERE_SLOW if survey.is_slow else BATCH
-        groups += [scenarios[start : start + size] for start in range(0, len(scenarios), size)]
+        step = 1 if reach >= Reach.STORE else size
+        groups += [scenarios[start : start + step] for start in range(0, len(scenarios), step)]
     return list(filter(None, groups))
 
 

@@ -15,14 +15,15 @@ from typing import Any, TypeVar
 from sessionspec.errors import AdapterError, SetupError
 from sessionspec.process.interrupts import INTERRUPTS
 from sessionspec.process.janitor import Janitor
-from sessionspec.runner.job import Job
+from sessionspec.runner.job import Job, News
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
+Tell = Callable[[News], None]
 
 
 class Pool:
-    def __init__(self, size: int, make_job: Callable[[], Job], scratch: Path) -> None:
+    def __init__(self, size: int, make_job: Callable[[Tell], Job], scratch: Path) -> None:
         """It forks, so make it before any thread starts."""
         self._pids: dict[Connection, int] = {}
         gc.freeze()  # or each job's collector would walk, and so copy, all that is loaded
@@ -39,7 +40,12 @@ class Pool:
             self._pids[ours] = pid
         self._janitor = Janitor(self._pids.values(), scratch)
 
-    def map(self, method: Callable[[Job, Given], Made], arguments: Iterable[Given]) -> Iterator[tuple[Given, Made]]:
+    def map(
+        self,
+        method: Callable[[Job, Given], Made],
+        arguments: Iterable[Given],
+        on_news: Callable[[Given, News], None] = lambda *_: None,
+    ) -> Iterator[tuple[Given, Made]]:
         """Calls `method` of whichever job is free, and yields each result as it comes."""
         waiting, busy = list(arguments)[::-1], dict[Any, Given]()
         while waiting or busy:
@@ -54,7 +60,10 @@ class Pool:
                 raise SetupError("a job process of sessionspec was killed. Is the machine out of memory?") from None
             if isinstance(result, Exception):
                 raise result
-            yield busy.pop(ready), result
+            if isinstance(result, News):
+                on_news(busy[ready], result)
+            else:
+                yield busy.pop(ready), result
 
     def close(self) -> None:
         self._janitor.close()
@@ -64,7 +73,7 @@ class Pool:
             job.close()
 
 
-def _serve(parent: Connection, make_job: Callable[[], Job]) -> None:
+def _serve(parent: Connection, make_job: Callable[[Tell], Job]) -> None:
     os.setsid()  # Ctrl-C is for the parent, which ends everything in order
     for interrupt in INTERRUPTS:
         signal.signal(interrupt, signal.SIG_DFL)
@@ -73,7 +82,7 @@ def _serve(parent: Connection, make_job: Callable[[], Job]) -> None:
         while True:
             method, argument = parent.recv()
             try:
-                result = method(job(), argument)
+                result = method(job(parent.send), argument)
             except (SetupError, AdapterError, OSError) as error:
                 result = error
             except Exception:

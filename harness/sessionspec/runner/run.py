@@ -1,45 +1,24 @@
-"""One run, from loading the suites to writing the reports."""
+"""One target judged by one catalogue: the tasks that this takes, and the report that their results make."""
 
-import contextlib
-import time
-from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 from sessionspec.baseline.file import Baseline, read_baseline
-from sessionspec.driver.driver import Survey
-from sessionspec.driver.resources import scratch_space
+from sessionspec.driver.probe import Survey
 from sessionspec.engines.outcome import lacking
-from sessionspec.errors import AdapterError, SetupError
-from sessionspec.process.clock import BusyClock
+from sessionspec.errors import UsageError
 from sessionspec.reports.model import Profile, Report, TargetRecord
-from sessionspec.reports.output import ROBOT_LOG, Output, output_folder
-from sessionspec.reports.wording import in_words
 from sessionspec.requirements import SPEC_VERSION
 from sessionspec.runner import plan
-from sessionspec.runner.job import Job, Results, as_check
+from sessionspec.runner.job import as_check
 from sessionspec.runner.judge import Judge, in_part
-from sessionspec.runner.pool import Pool
+from sessionspec.runner.limits import limits_of
+from sessionspec.runner.results import Results, Try
 from sessionspec.runner.settings import Settings
-from sessionspec.spec import catalogue as catalogues
 from sessionspec.spec import profiles
 from sessionspec.spec.catalogue import Catalogue
 from sessionspec.target.resolve import Target
-from sessionspec.text import map_texts, printable, version_key
+from sessionspec.text import map_texts
 from sessionspec.vocabulary import Reach
-
-INTERRUPTED = "the run was interrupted"
-
-Progress = Callable[[int, int, str], None]
-"""Is told how many items have run, how many there are, and how they went."""
-
-
-@contextlib.contextmanager
-def jobs(catalogue: Catalogue, size: int, clock: BusyClock, *, isolate: bool = False) -> Iterator[Pool]:
-    with scratch_space() as scratch:
-        pool = Pool(size, lambda: Job(catalogue, scratch, clock, isolate), scratch)
-        with contextlib.closing(pool):
-            yield pool
 
 
 class Run:
@@ -63,12 +42,13 @@ class Run:
         for item in self.items:
             if needs := survey.declaration.lacks(item.needs):
                 wanted = self.wanted.intersection(item.requirements)
-                self.results.checks += [(places[item], id, as_check(item, lacking(needs))) for id in wanted]
+                self.results.tries += [Try(places[item], id, as_check(item, lacking(needs))) for id in wanted]
             else:
                 runnable.append(item)
         tasks, size = [], sum(plan.machine_size(item) for item in runnable if item.engine == "hypothesis")
         sweeps = sum(item.reach is Reach.WRITES for item in runnable)
-        for group in plan.pack(runnable, survey):
+        batch = len(self.settings.batch) or (plan.BATCH_WHERE_SLOW if survey.is_slow else plan.BATCH)
+        for group in plan.pack(runnable, batch):
             first, budget, chosen = group[0], self.settings.budget, tuple(places[item] for item in group)
             seconds = budget * plan.machine_size(first) / size if budget and first.engine == "hypothesis" else None
             seconds = (
@@ -104,6 +84,8 @@ class Run:
             named=settings.named,
             unrun=sorted(judge.unrun_cases(self.results)),
             stale=[f"{self.baseline_path}: {problem}" for problem in stale if self.survey],
+            limits=limits_of(self.target, self.survey) if self.survey else [],
+            remarks=[*(self.survey.remarks if self.survey else ()), *self.catalogue.likely_slips()],
             generated=sorted(self.results.generated, key=lambda generated: generated.machine),
             profiles=self._profiles(),
             profile=settings.profile.name if settings.profile else None,
@@ -111,11 +93,11 @@ class Run:
         )
 
     def _profiles(self) -> list[Profile]:
-        has_them = version_key(self.target.file.spec or SPEC_VERSION) >= version_key(profiles.SINCE)
-        if not (self.survey and has_them and self.settings.has_all_checks):
+        if not (self.survey and self.settings.has_all_checks):
             return []
         lacks = self.survey.declaration.lacks
-        return [each.model_copy(update={"lacks": lacks(each.needs)}) for each in profiles.load().values()]
+        in_spec = (each for each in profiles.load().values() if plan.has_profile(self.catalogue, self.target, each))
+        return [each.model_copy(update={"lacks": lacks(each.needs)}) for each in in_spec]
 
     def _target_record(self) -> TargetRecord:
         record = {"name": self.target.label, "version": "unknown"}
@@ -125,61 +107,14 @@ class Run:
             traits |= {name: tool["name"] for name, tool in traits.items() if isinstance(tool, dict)}
             said = {"name": declared.name, "version": declared.version, "traits": traits}
             capabilities = sorted(declared.capabilities | declared.circumstances)
-            record = map_texts(partial(printable, limit=100), said) | {"capabilities": capabilities}
+            record = map_texts(lambda text: text[:100], said) | {"capabilities": capabilities}
         return TargetRecord.model_validate({**record, "label": self.target.label, "digest": self.target.digest})
 
 
 def _baseline_path(target: Target, settings: Settings) -> Path | None:
     """A baseline that the user named must exist. The default one, beside the target file, is used only if it does."""
+    if settings.baseline and not settings.baseline.exists():
+        raise UsageError(f"--baseline: there is no file {settings.baseline}")
     if settings.no_baseline or settings.baseline:
         return None if settings.no_baseline else settings.baseline
     return target.baseline if target.baseline and (target.file.baseline or target.baseline.exists()) else None
-
-
-def run(target: Target, settings: Settings, out: Path, progress: Progress = lambda *_: None) -> Report:
-    """Runs an installed target. Whatever ends the run early, its report says so and no process is left."""
-    began, clock = time.monotonic(), BusyClock()
-    with output_folder(out) as output:
-        cases = [*target.cases, *settings.cases]
-        # A folder that merely has the output folder inside it does not name the last run's counterexamples.
-        output.clear(catalogues.files(each for each in cases if each.resolve() not in out.resolve().parents))
-        catalogue = catalogues.load(cases, settings.active_engines)
-        current = Run(catalogue, target, settings)
-        try:
-            with jobs(catalogue, settings.jobs, clock, isolate=target.file.isolate) as pool:
-                _execute(current, pool, output, progress)
-        except (SetupError, AdapterError, OSError) as error:
-            current.results.fatal = str(error)
-        except KeyboardInterrupt:
-            current.results.fatal = INTERRUPTED
-        report = current.report(time.monotonic() - began, clock.seconds)
-        output.write_reports(report)
-    return report
-
-
-def _probes(current: Run) -> int:
-    """How many jobs probe the target. That preloads the adapter, so all that will have work do it at once."""
-    adapter = current.target.file.adapter
-    return min(current.settings.jobs, 1 + len(current.items) // plan.BATCH) if adapter and adapter.preload else 1
-
-
-def _execute(current: Run, pool: Pool, output: Output, progress: Progress) -> None:
-    progress(0, len(current.items), "starting the adapter")
-    (_, probed), *_ = pool.map(Job.probe, [current.target] * _probes(current))
-    tasks, done, maxfail = current.tasks(*probed), 0, current.settings.maxfail
-    current.unfinished = {place for task in tasks for place in task.items}
-    total = len(current.unfinished)
-    for task, results in pool.map(Job.run, tasks):
-        current.results.add(results)
-        done += len(task.items)
-        progress(done, total, f"checks: {in_words(check for *_, check in current.results.checks)}")
-        if results.fatal:
-            return
-        current.unfinished -= set(task.items)
-        if maxfail and done < total and len(current.report().blocking("fail")) >= maxfail:
-            current.stopped, current.results.fatal = True, f"stopped by --maxfail {maxfail}"
-            break
-    if current.results.robot_output:
-        from sessionspec.engines import stories
-
-        stories.write_log(current.results.robot_output, output.reserve(ROBOT_LOG))

@@ -4,14 +4,15 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from sessionspec.driver.driver import Survey
+from sessionspec.driver.probe import Survey
 from sessionspec.errors import SetupError
 from sessionspec.process.clock import BusyClock
 from sessionspec.reports.model import Report
+from sessionspec.runner.execution import jobs
 from sessionspec.runner.job import Job
 from sessionspec.runner.plan import Task
 from sessionspec.runner.pool import Pool
-from sessionspec.runner.run import Run, jobs
+from sessionspec.runner.run import Run
 from sessionspec.runner.settings import Settings
 from sessionspec.spec import catalogue
 from sessionspec.target.resolve import REFERENCE, resolve, with_mutant

@@ -4,6 +4,7 @@ import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from sessionspec.reports.model import ENGINES, Profile
 
@@ -35,11 +36,17 @@ class Settings:
     shrink_seconds: float = 40.0
     profile: Profile | None = None
     """Only its requirements, with no baseline."""
+    batch: tuple[str, ...] = ()
+    """The keys of the only items to run, in this order and on one store."""
+    repeat: int = 1
+    """How often every check runs."""
+    purpose: Literal["gate", "baseline", "sample"] = "gate"
+    """It decides what is run again. A sample repeats nothing."""
 
     @property
     def has_all_checks(self) -> bool:
         """Of the requirements that it judges."""
-        return not self.check and set(self.active_engines) == set(ENGINES)
+        return not (self.check or self.batch) and set(self.active_engines) == set(ENGINES)
 
     @property
     def active_engines(self) -> tuple[str, ...]:
@@ -59,4 +66,5 @@ class Settings:
         words = [f"--only {','.join(sorted(word.upper() for word in self.only))}"] if self.only else []
         words += [f"--engine {','.join(self.engines)}"] if set(self.engines) != set(ENGINES) else []
         words += [f"--check {shlex.quote(self.check)}"] if self.check else []
+        words += [f"--batch {','.join(self.batch)}"] if self.batch else []
         return " ".join(words + (["--quick"] if self.quick else []))

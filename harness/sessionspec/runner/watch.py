@@ -3,7 +3,8 @@
 import shutil
 from dataclasses import replace
 
-from sessionspec.driver.driver import Driver, probe
+from sessionspec.driver.driver import Driver
+from sessionspec.driver.probe import probe
 from sessionspec.errors import AdapterError, Runaway, Stalled
 from sessionspec.target.resolve import Target
 

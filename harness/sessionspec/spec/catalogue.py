@@ -1,14 +1,15 @@
 """Collects the shipped suites and a user's cases."""
 
+import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sessionspec import paths
 from sessionspec.engines import gherkin
-from sessionspec.errors import SetupError
+from sessionspec.errors import SetupError, UsageError
 from sessionspec.reports.model import ENGINES
-from sessionspec.requirements import Item, Requirement, area_of, in_order, resembles_shipped
+from sessionspec.requirements import Item, Requirement, area_of, in_order
 from sessionspec.spec.modules import import_file, import_steps
 from sessionspec.text import did_you_mean, digest
 
@@ -34,20 +35,26 @@ class Catalogue:
             named = {id for id in self.requirements if word.strip().upper() in (id, area_of(id))}
             if not named:
                 valid = [*self.requirements, *map(area_of, self.requirements)]
-                raise SetupError(f"--only: '{word}' is neither an area nor an id. {did_you_mean(word, valid)}")
+                raise UsageError(f"--only: '{word}' is neither an area nor an id. {did_you_mean(word, valid)}")
             chosen |= named
         return chosen
+
+    def likely_slips(self) -> Iterator[str]:
+        """A sentence for each id of the user's own that looks like a misspelling of one of the spec's."""
+        of_the_spec = {id for item in self.items if item not in self.own for id in item.requirements}
+        areas = set(map(area_of, of_the_spec))
+        for id in self.requirements:
+            area = area_of(id)
+            is_alike = sorted(area) in map(sorted, areas) or difflib.get_close_matches(area, areas, cutoff=0.8)
+            if is_alike and id not in of_the_spec:
+                yield f"{id} is not in the spec, so it counts as an id of your own. {did_you_mean(id, of_the_spec)}"
 
     def add(self, found: Iterable[tuple[Requirement, Item]], *, shipped: bool) -> None:
         """Only `features/` defines shipped requirements. One of the user's is defined by the first case with its id."""
         for requirement, item in found:
             if requirement.id not in self.requirements:
-                if resembles_shipped(area_of(requirement.id)) and not (shipped and item.engine == "behave"):
-                    hint = did_you_mean(requirement.id, self.requirements)
-                    raise SetupError(
-                        f"{requirement.where or item.where}: there is no requirement {requirement.id}. {hint} "
-                        "An id of your own needs an area of your own, such as MYAPP-1."
-                    )
+                if shipped and item.engine != "behave":
+                    raise SetupError(f"{item.where}: no feature file has the requirement {requirement.id}")
                 self.requirements[requirement.id] = requirement
             # A baseline knows a check by its name.
             if (other := self._by_name.setdefault((requirement.id, item.name), item)) is not item:
@@ -62,7 +69,7 @@ def load(cases: Sequence[Path] = (), engines: Sequence[str] = ENGINES) -> Catalo
     """Robot Framework and Hypothesis are only imported if their engine is asked for."""
     catalogue = Catalogue()
     for folder in (folder for folder in cases if not files([folder])):
-        raise SetupError(f"cases: there is no .feature, .robot or .py file in {folder}")
+        raise UsageError(f"cases: there is no .feature, .robot or .py file in {folder}")
     # A case's Python files come first, since they may define steps.
     gherkin.register_steps()
     modules = [import_steps(path) for path in files(cases, ".py")]
@@ -93,7 +100,7 @@ def files(folders: Iterable[Path], suffixes: str = ".feature .robot .py") -> lis
 
 def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
     if not path.exists():
-        raise SetupError(f"cases: there is no folder {path}" + (": the link is broken" if path.is_symlink() else ""))
+        raise UsageError(f"cases: there is no folder {path}" + (": the link is broken" if path.is_symlink() else ""))
     if (real := path.resolve()) not in seen:
         seen.add(real)
         if path.is_file():

@@ -4,12 +4,10 @@ import tomllib
 
 from sessionspec import paths
 from sessionspec.documents import read_text
-from sessionspec.errors import SetupError
+from sessionspec.errors import UsageError
 from sessionspec.reports.model import Profile
 from sessionspec.requirements import in_order
 from sessionspec.text import did_you_mean
-
-SINCE = "1.1"
 
 
 def load() -> dict[str, Profile]:
@@ -28,5 +26,5 @@ def load() -> dict[str, Profile]:
 def find(name: str) -> Profile:
     known = load()
     if (spelt := name.lower().replace(" ", "-")) not in known:
-        raise SetupError(f"--profile: there is no profile '{name}'. {did_you_mean(spelt, known)}")
+        raise UsageError(f"--profile: there is no profile '{name}'. {did_you_mean(spelt, known)}")
     return known[spelt]

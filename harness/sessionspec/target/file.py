@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
+from pydantic_core import to_jsonable_python
 
+from sessionspec import secrets
 from sessionspec.bridges.settings import Acp, Commands, Http, Pattern
 from sessionspec.documents import Table
 from sessionspec.protocol.connection import Deadlines
@@ -104,6 +106,12 @@ class Model(Table):
     context: PositiveInt | None = None
     side: Pattern | None = None
 
+    @model_validator(mode="after")
+    def _has_room_for_the_summary(self) -> Self:
+        if "${summary}" not in self.summary:
+            raise ValueError("'summary' must have ${summary} in it, by which a summary is recognised")
+        return self
+
 
 class TargetFile(Table):
     format: Literal[1] = 1
@@ -112,7 +120,7 @@ class TargetFile(Table):
     baseline: str | None = None
     cases: list[str] = []
     isolate: bool = False
-    slow: bool | None = None
+    slow: bool = False
     pass_env: list[Variable] = []
 
     adapter: Adapter | None = None
@@ -132,6 +140,13 @@ class TargetFile(Table):
     options: Sendable = {}
     deadlines: Deadlines = Deadlines()
     model: Model = Model()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _note_secrets(cls, data: Any) -> Any:
+        """First of all, since a message about a mistake may quote a value."""
+        secrets.learn(to_jsonable_python(data))
+        return data
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:

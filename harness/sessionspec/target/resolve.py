@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sessionspec import paths
 from sessionspec.documents import read_toml
-from sessionspec.errors import SetupError
+from sessionspec.errors import SetupError, UsageError
 from sessionspec.target.file import Adapter, TargetFile
 from sessionspec.text import did_you_mean, digest
 
@@ -50,7 +50,7 @@ class Target:
         if self.file.install is None:
             raise SetupError(f"{name} has no [install] table, so it has no other releases")
         if not re.fullmatch(r"\d[\w.+-]*", version):
-            raise SetupError(f"'{version}' is not a version. Name a release, as in {name}@{self.file.install.version}")
+            raise UsageError(f"'{version}' is not a version. Name a release, as in {name}@{self.file.install.version}")
         baseline = self.baseline if version == self.file.install.version else None
         return replace(
             self, label=f"{name}@{version}", words=(f"{name}@{version}",), version=version, baseline=baseline
@@ -75,11 +75,13 @@ def resolve(name: str | None = None) -> Target:
     if file_name.endswith(".toml") and not Path(name).exists():
         return resolve(file_name).at(version)
     path = Path(name) / DEFAULT_FILE if Path(name).is_dir() else Path(name)
-    if path.exists() or path.suffix.lower() == ".toml" or "/" in name:
+    if not path.exists() and (path.suffix.lower() == ".toml" or "/" in name):
+        raise UsageError(f"cannot read {path}: there is no such file")
+    if path.exists():
         file, here = read_toml(path, TargetFile), path.absolute().parent
         baseline = here / (file.baseline or f"{path.stem}-baseline.toml")
         return Target(file, here, str(path), (name,), file.install.version if file.install else None, baseline)
-    raise SetupError(f"'{name}' is neither a file nor a shipped target. {did_you_mean(shipped, shipped_names())}")
+    raise UsageError(f"'{name}' is neither a file nor a shipped target. {did_you_mean(shipped, shipped_names())}")
 
 
 def of_command(command: Sequence[str]) -> Target:
@@ -94,9 +96,9 @@ def with_mutant(target: Target, kind: str, name: str) -> Target:
 
     known = FAULTS if kind == "fault" else VARIANTS
     if not (target.file.adapter and (target.file.adapter.python or "").startswith("sessionspec_reference.")):
-        raise SetupError(f"--{kind} is for the reference, not for {target.label}")
+        raise UsageError(f"--{kind} is for the reference, not for {target.label}")
     if name not in known:
-        raise SetupError(f"the reference has no {kind} '{name}'. {did_you_mean(name, known)}")
+        raise UsageError(f"the reference has no {kind} '{name}'. {did_you_mean(name, known)}")
     words, label = (*target.words, f"--{kind}", name), f"{target.label} with {name}"
     mutant = replace(target.with_options(**{kind: name}), words=words, label=label)
     return mutant if known[name].earlier is None else replace(mutant, earlier=mutant.with_options(earlier=True))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sessionspec.errors import AdapterError, Failed, SetupError
 from sessionspec.process.child import Child, Start, wait_until, with_log
+from sessionspec.process.janitor import leave_commands
 from sessionspec.target.file import Service
 from sessionspec.target.launch import Sandbox
 from sessionspec.text import printable
@@ -40,6 +41,9 @@ def reserve_port() -> socket.socket:
 class RunningService:
     def __init__(self, sandbox: Sandbox, settings: Service, start: Start) -> None:
         self._sandbox, self._settings, self._deadlines = sandbox, settings, sandbox.target.file.deadlines
+        # A container is no descendant of the run, so an interrupted run has to end it by its commands.
+        if endings := [sandbox.command(each) for each in (settings.kill, settings.remove) if each]:
+            leave_commands(sandbox.root, endings, _cwd(sandbox, settings), sandbox.env, self._deadlines.start)
         spawn = start(sandbox.command(settings.command), _cwd(sandbox, settings), sandbox.env)
         with (sandbox.root / LOG).open("ab") as log:
             self._child = Child(lambda streams: spawn((streams[0], log.fileno(), log.fileno())))

@@ -1,0 +1,218 @@
+"""Nothing that a target declares buys a pass, and a claim of conformance names every limit that it has."""
+
+import json
+
+import pytest
+
+from made_reports import check, judged, report
+from sessionspec.reports.merge import merge
+from sessionspec.reports.model import verdict_of
+from stores import checks_of, write_cases, write_store
+from warm import sessionspec
+
+QUICK = ("--quick", "--jobs", "1")
+
+
+def declaring(**traits):
+    return f"traits = {{**Agent.traits, **{traits}}}"
+
+
+@pytest.mark.parametrize(
+    ("lines", "settings", "said"),
+    [
+        ('traits = {"window": 1}', "", "'window', which makes no sense without 'model'"),
+        ('traits = {"tool_history": "dropped"}', "", "'tool_history', which makes no sense without 'model'"),
+        ('traits = {"rewound": "shown"}', "", "'rewound', which makes no sense without 'rewind'"),
+        ('traits = {"cancellation": "cooperative"}', "", "without 'cancel'"),
+        ('capabilities = ["attachments"]', "", "'attachments', which makes no sense without 'model'"),
+        ("pass", "model.context = 1000", "sets model.context, but its adapter does not declare 'model'"),
+        ("pass", 'model.summary = "A summary."', "must have ${summary}"),
+    ],
+)
+def test_a_declaration_that_makes_no_sense_is_refused(tmp_path, lines, settings, said):
+    write_store(tmp_path, lines, settings)
+    ran = sessionspec(tmp_path, "run", "--only", "CREATE-1", *QUICK)
+    assert (ran.status, said in ran.stderr) == (2, True), ran.output
+
+
+def test_a_claim_names_its_limits_in_every_form(tmp_path):
+    write_store(tmp_path, 'traits = {**Store.traits, "settle": 0.001}', "slow = true")
+    ran = sessionspec(tmp_path, "run", "--profile", "store", "--jobs", 1)
+    limits = "0.001 s to settle; the shorter run for slow targets"
+    assert ran.status == 0, ran.output
+    assert f"conforms to sessionspec 1.2, store, with limits: {limits}" in ran.stdout
+    for name in ("summary.md", "report.html", "junit.xml", "report.json"):
+        assert f"with limits: {limits}" in (ran.out / name).read_text(), name
+    badge = (ran.out / "badge.svg").read_text()
+    assert f">conforms, with limits: {limits}" in badge and "#1a7f37" not in badge
+    assert f"conforms, with limits: {limits}" in sessionspec(tmp_path, "compare", *[ran.out] * 5, "--markdown").stdout
+
+
+@pytest.mark.parametrize(
+    ("lines", "limit"),
+    [
+        (declaring(window=7), "only 7 turns sent to the model"),
+        (declaring(window=1, history="context"), "only 1 turn kept"),
+        (declaring(deletion="unlisted"), "a delete only unlists"),
+        (declaring(tool_history="dropped"), "tool calls are dropped from later turns"),
+        (
+            "def __init__(self, model, options): super().__init__(Path(__file__).parent, model, options)",
+            "sessions kept where no kill was aimed",
+        ),
+    ],
+)
+def test_a_run_without_a_profile_names_them_too(tmp_path, lines, limit):
+    write_store(tmp_path, lines, base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "CREATE-3", *QUICK)
+    assert (ran.status, f"NOTE A pass holds with these limits: {limit}." in ran.stdout) == (0, True), ran.output
+
+
+SKIPPED = check("unsupported", "Main", lacks=["an action that writes"], is_main=True)
+
+
+@pytest.mark.parametrize(
+    ("checks", "verdict"),
+    [
+        ([check("pass"), SKIPPED], "unsupported"),
+        ([check("pass"), check("not_exercised", "Main", is_main=True)], "not_exercised"),
+        ([check("pass"), check("unsupported", "Main", lacks=["fork"], is_main=True)], "pass"),
+        ([check("pass"), check("not_exercised", "Another")], "pass"),
+        ([check("fail"), SKIPPED], "fail"),
+        ([check("not_exercised"), check("pass", "A machine", "hypothesis")], "not_exercised"),
+        ([check("unsupported"), check("pass", "Ours", is_own=True)], "unsupported"),
+        ([check("pass"), check("fail", "Ours", is_own=True)], "fail"),
+        ([check("pass", "A machine", "hypothesis")], "pass"),
+    ],
+)
+def test_a_pass_takes_the_main_scenarios_of_the_spec_also_over_shards(checks, verdict):
+    assert verdict_of(checks) == verdict
+    shards = [
+        (number, report(judged("LIST-1", each), shard=(number, len(checks)))) for number, each in enumerate(checks, 1)
+    ]
+    assert merge(shards).requirements[0].verdict == verdict
+
+
+def test_a_case_of_the_users_own_cannot_pass_a_requirement_of_the_spec(tmp_path):
+    write_store(tmp_path, 'traits = {**Store.traits, "deletion": "unlisted"}')
+    write_cases(tmp_path, ("@DELETE-2", "Ours", 'a session "A"'))
+    ran = sessionspec(tmp_path, "run", "--cases", "cases.feature", "--only", "DELETE-2", *QUICK)
+    assert (ran.status, ran.verdicts) == (2, {"DELETE-2": "unsupported"})
+
+
+ALL_TEXTS = "[json.loads(each)['content'] for each in self.sql('select message from said')]"
+
+
+@pytest.mark.parametrize(
+    ("base", "lines", "id"),
+    [
+        *(
+            ("Store", f"def add(self, id, message): super().add(id, {{**message, 'role': '{role}'}})", "HISTORY-1")
+            for role in ("system", "tool", "human")
+        ),
+        (
+            "Store",
+            "def messages(self, id):\n"
+            "    own = super().messages(id)\n"
+            f"    texts = [text for text in {ALL_TEXTS} if text not in str(own)]\n"
+            "    return [{'role': 'system', 'content': text} for text in texts] + own",
+            "RACE-3",
+        ),
+        (
+            "Agent",
+            "def context(self, id): return [{**each, 'role': 'system'} for each in self.messages(id)]",
+            "HISTORY-1",
+        ),
+        (
+            "Agent",
+            "capabilities = [*Agent.capabilities, 'reset']\n"
+            "ended = []\n"
+            "def reset(self, handle):\n"
+            "    self.ended += [{**each, 'role': 'system'} for each in self.messages(handle)]\n"
+            "    self.sql('delete from said where chat = ?', handle)\n"
+            "def context(self, id): return self.ended + self.messages(id)",
+            "RESET-1",
+        ),
+    ],
+)
+def test_no_role_hides_a_wrong_conversation(tmp_path, base, lines, id):
+    write_store(tmp_path, lines, base=base)
+    assert sessionspec(tmp_path, "run", "--only", id, *QUICK).verdicts == {id: "fail"}
+
+
+def test_a_system_prompt_may_recall_other_sessions(tmp_path):
+    recalls = f"""
+        def context(self, id):
+            own = self.messages(id)
+            texts = [text for text in {ALL_TEXTS} if json.dumps(text) not in json.dumps(own)]
+            return [{{"role": "system", "content": "\\n".join(texts)}}, *own]
+    """
+    write_store(tmp_path, recalls, base="Agent")
+    assert sessionspec(tmp_path, "run", "--only", "RACE-3", *QUICK).verdicts == {"RACE-3": "pass"}
+
+
+@pytest.mark.parametrize(
+    ("old", "id"), [("delete from said where chat", "DELETE-4"), ("select message from said where chat", "HISTORY-8")]
+)
+def test_ids_that_begin_alike_meet(tmp_path, old, id):
+    lines = f"""
+        def new_id(self):
+            return str(len(self.sql("select id from chats")) + 1)
+
+        def sql(self, statement, *values):
+            return super().sql(statement.replace("{old} = ?", "{old} like ? || '%'"), *values)
+    """
+    write_store(tmp_path, lines)
+    assert sessionspec(tmp_path, "run", "--only", id, "--engine", "behave", "--jobs", 1).verdicts == {id: "fail"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "said"),
+    [
+        ({"name": "fetc", "arguments": {"url": "${url}"}}, "not offered the tool 'fetc' of traits.tool. Did you mean"),
+        ({"name": "fetch", "arguments": {"uri": "${url}"}}, "never fetched its URL"),
+    ],
+)
+def test_a_tool_that_was_not_offered_or_did_not_run_proves_nothing(tmp_path, tool, said):
+    write_store(tmp_path, declaring(tool=tool), base="Agent")
+    doctor = sessionspec(tmp_path, "doctor")
+    assert (doctor.status, said in doctor.stdout) == (1, True), doctor.output
+    ran = sessionspec(tmp_path, "run", "--only", "POISON-1,HISTORY-6", "--check", "call", "--jobs", 1)
+    assert ran.verdicts == dict.fromkeys(["POISON-1", "HISTORY-6"], "not_exercised"), ran.output
+    assert (ran.status, said in ran.stdout) == (2, True)
+
+
+COMPACTS_ON_OVERFLOW = """
+traits = {**Agent.traits, "compaction": "in_place", **%s}
+
+def turn(self, handle, text):
+    try:
+        return super().turn(handle, text)
+    except OSError as error:
+        if b"context_length_exceeded" not in error.read():
+            raise
+    summary = self.ask(self.messages(handle)[:-1], "summary")
+    self.sql("delete from said where chat = ?", handle)
+    self.add(handle, summary)
+    return super().turn(handle, text)
+"""
+
+
+def test_a_trigger_that_the_user_never_wrote_is_tried_and_not_assumed(tmp_path):
+    write_store(tmp_path, COMPACTS_ON_OVERFLOW % {}, base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "ROTATE-11", *QUICK)
+    assert (ran.verdicts, ran.report["target"]["traits"]["triggers"]) == ({"ROTATE-11": "pass"}, ["overflow"])
+    assert "needs traits.triggers" in json.dumps(checks_of(ran, "unsupported"))
+    assert "'usage' did not make it compact" in ran.stdout
+    assert 'Declare triggers = ["overflow"]' in sessionspec(tmp_path, "doctor").stdout
+
+
+def test_a_trigger_that_the_user_wrote_must_fire_and_the_failure_names_the_context(tmp_path):
+    write_store(tmp_path, COMPACTS_ON_OVERFLOW % {"triggers": ["usage"]}, base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "ROTATE-11", *QUICK)
+    assert (ran.verdicts, "model.context is 128,000 tokens" in ran.stdout) == ({"ROTATE-11": "fail"}, True)
+
+
+def test_a_request_that_outgrows_the_context_names_its_key(tmp_path):
+    write_store(tmp_path, settings="model.context = 300", base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "HISTORY-1", *QUICK)
+    assert "sets model.context to 300 tokens" in ran.stdout
