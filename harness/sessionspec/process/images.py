@@ -1,17 +1,19 @@
 """Images of folders, kept in memory: what a process that is killed now would leave on the disk."""
 
 import contextlib
+import errno
 import os
 import shutil
 import stat
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sessionspec.errors import NotExercised
+from sessionspec.process.sparse import Block, data_blocks
 
-BLOCK, MOST_BYTES = 64 * 1024, 512 * 1024**2
+MOST_BYTES = 512 * 1024**2
 # A file's times move in ticks, so they say nothing of a write in the tick in which it was read.
 TICK_NS = 50_000_000
 
@@ -21,9 +23,14 @@ Status = tuple[int, ...]
 @dataclass(frozen=True)
 class Entry:
     mode: int
-    blocks: tuple[bytes, ...]
-    """A file's content, or where a link points."""
+    size: int
+    blocks: tuple[Block, ...]
+    """A file's content without its holes and its blocks of zeros, or where a symbolic link points."""
+    attributes: Mapping[str, bytes]
+    """The extended attributes."""
     modified: int = field(compare=False)
+    same_as: str | None = None
+    """For a hard link, the first path in the image that names the same file."""
 
 
 Image = Mapping[str, Entry]
@@ -44,7 +51,7 @@ class Imager:
         while True:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
                 found = dict(_walk(self._folders))
-                image = {path: self._entry(path, status) for path, status in found.items()}
+                image = self._image(found)
                 again = {path: _essence(status) for path, status in _walk(self._folders)}
                 if again == {path: _essence(status) for path, status in found.items()}:
                     return image
@@ -60,17 +67,29 @@ class Imager:
         for path, entry in image.items():
             if stat.S_ISDIR(entry.mode):
                 Path(path).mkdir(stat.S_IMODE(entry.mode), exist_ok=True)
+                if present.get(path) != entry:
+                    _set_metadata(path, entry)
             elif present.get(path) != entry:
                 _make(path, entry)
         for path, entry in image.items():
             if os.lstat(path).st_mtime_ns != entry.modified:
                 os.utime(path, ns=(entry.modified, entry.modified), follow_symlinks=False)
 
+    def _image(self, found: Mapping[str, os.stat_result]) -> Image:
+        image: dict[str, Entry] = {}
+        first_names: dict[tuple[int, int], str] = {}
+        for path, status in found.items():
+            first = first_names.setdefault((status.st_dev, status.st_ino), path)
+            image[path] = self._entry(path, status) if first == path else replace(image[first], same_as=first)
+        return image
+
     def _entry(self, path: str, status: os.stat_result) -> Entry:
         if path in self._known and self._known[path][0] == _essence(status):
             return self._known[path][1]
         is_at_rest = time.time_ns() - status.st_ctime_ns > TICK_NS
-        entry = Entry(status.st_mode, tuple(map(self._shared, _content(path, status.st_mode))), status.st_mtime_ns)
+        blocks = tuple((offset, self._shared(data)) for offset, data in _content(path, status.st_mode))
+        size = status.st_size if stat.S_ISREG(status.st_mode) else 0
+        entry = Entry(status.st_mode, size, blocks, _attributes(path), status.st_mtime_ns)
         if is_at_rest:
             self._known[path] = _essence(status), entry
         return entry
@@ -89,24 +108,50 @@ def _walk(paths: Sequence[str]) -> Iterator[tuple[str, os.stat_result]]:
         if stat.S_IFMT(status.st_mode) in (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK):
             yield path, status
         if stat.S_ISDIR(status.st_mode):
-            yield from _walk([entry.path for entry in os.scandir(path)])
+            yield from _walk(sorted(entry.path for entry in os.scandir(path)))
 
 
 def _essence(status: os.stat_result) -> Status:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _content(path: str, mode: int) -> Iterator[bytes]:
+def _content(path: str, mode: int) -> Iterator[Block]:
     if stat.S_ISLNK(mode):
-        yield bytes(Path(path).readlink())
+        yield 0, bytes(Path(path).readlink())
     elif stat.S_ISREG(mode):
-        with Path(path).open("rb") as file:
-            yield from iter(lambda: file.read(BLOCK), b"")
+        yield from ((offset, data) for offset, data in data_blocks(Path(path)) if data != bytes(len(data)))
+
+
+def _attributes(path: str) -> dict[str, bytes]:
+    try:
+        names = os.listxattr(path, follow_symlinks=False)
+        return {name: os.getxattr(path, name, follow_symlinks=False) for name in names}
+    except OSError as error:
+        if error.errno in (errno.ENOTSUP, errno.ENODATA):  # the file system has none, or one has just been removed
+            return {}
+        raise
 
 
 def _make(path: str, entry: Entry) -> None:
-    if stat.S_ISLNK(entry.mode):
-        Path(path).symlink_to(os.fsdecode(entry.blocks[0]))
+    if entry.same_as:
+        os.link(entry.same_as, path, follow_symlinks=False)
+    elif stat.S_ISLNK(entry.mode):
+        Path(path).symlink_to(os.fsdecode(entry.blocks[0][1]))
     else:
-        Path(path).write_bytes(b"".join(entry.blocks))
-        Path(path).chmod(stat.S_IMODE(entry.mode))
+        with Path(path).open("wb") as file:
+            for offset, data in entry.blocks:
+                file.seek(offset)
+                file.write(data)
+            file.truncate(entry.size)
+        _set_metadata(path, entry)
+
+
+def _set_metadata(path: str, entry: Entry) -> None:
+    present = _attributes(path)
+    for name in present.keys() | entry.attributes.keys():
+        with contextlib.suppress(PermissionError):  # a security label is the system's to set
+            if name not in entry.attributes:
+                os.removexattr(path, name)
+            elif present.get(name) != entry.attributes[name]:
+                os.setxattr(path, name, entry.attributes[name])
+    Path(path).chmod(stat.S_IMODE(entry.mode))
