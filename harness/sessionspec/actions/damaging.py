@@ -1,9 +1,10 @@
 """Damage to a session's stored records, as a crash or a bad disk leaves it."""
 
-import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
+from sessionspec.actions import tearing
 from sessionspec.actions.processes import kill
 from sessionspec.actions.reading import read_despite_errors
 from sessionspec.checks.damage import stored_files, stored_markers
@@ -56,16 +57,16 @@ def lose(world: World, session: Session, loss: Loss) -> None:
         return
     named = files_of(world, session) if world.can("files") else None
     world.instance.stop()
-    paths = [path for path in named or _own_files(world, session) if path.exists()]
+    paths = _once_each(path for path in named or _own_files(world, session) if path.exists())
     if not paths:
         raise Unsupported("a file of its own for each session")
     for path in paths:
-        lines = path.read_bytes().splitlines(keepends=True) or [b""]
         if loss == "half of its first record":
-            _tear_file(path, "first")
+            tearing.halve_first_record(path)
+        elif loss == "half of its last record":
+            tearing.halve_last_record(path)
         else:
-            kept = [] if loss == "all that its file holds" else [*lines[:-1], lines[-1][: len(lines[-1]) // 2]]
-            path.write_bytes(b"".join(kept))
+            path.write_bytes(b"")
     # A repair may drop the torn record, and the rest of the turn that it belongs to.
     torn = session.turns[-1:] if loss == "half of its last record" else session.turns[:1]
     world.notes.surviving = stored_markers(world, session) & (session.markers - markers_of(torn))
@@ -86,7 +87,7 @@ def _own_files(world: World, session: Session) -> list[Path]:
     others = markers_of(turn for each in world.sessions.values() if each is not session for turn in each.turns)
     return [
         path
-        for path, text in stored_files(world).items()
+        for path, text in stored_files(world)
         if others and "\0" not in text and path.suffix != ".log"
         if all(turn.marker in text for turn in session.turns) and not any(marker in text for marker in others)
     ]
@@ -95,23 +96,20 @@ def _own_files(world: World, session: Session) -> list[Path]:
 def files_of(world: World, session: Session) -> list[Path]:
     sandbox = world.instance.sandbox
     paths = [(sandbox.store / name).resolve() for name in world.call("files", id=session.id)["paths"]]
-    for path in (path for path in paths if not (path.is_relative_to(sandbox.root) and path.is_file())):
-        raise AdapterError(f"the adapter answered files with {path}, which is no file in the store or the scratch HOME")
-    return paths
+    if strays := [path for path in paths if not (path.is_relative_to(sandbox.root) and path.is_file())]:
+        raise AdapterError(
+            f"the adapter answered files with {strays[0]}, which is no file in the store or the scratch HOME"
+        )
+    return _once_each(paths)
+
+
+def _once_each(paths: Iterable[Path]) -> list[Path]:
+    """Hard links are names of one file, which must not be damaged twice."""
+    return list({path.stat().st_ino: path for path in paths}.values())
 
 
 def _tear_file(path: Path, part: Part) -> bool:
-    content = path.read_bytes()
-    first, newline, rest = content.partition(b"\n")
-    if part == "first":
-        path.write_bytes(first[: len(first) // 2] + newline + rest)
-        return True
-    # Only a log can have a torn end: a file that is one document is replaced whole, or not at all.
-    lines = content.splitlines()
-    try:
-        is_log = len([json.loads(line) for line in lines]) > 1
-    except ValueError:
-        is_log = False
-    if is_log:
-        path.write_bytes(content + lines[-1][: min(24, len(lines[-1]) // 2)])
-    return is_log
+    if part == "last":
+        return tearing.append_half_a_record(path)
+    tearing.halve_first_record(path)
+    return True
