@@ -3,6 +3,7 @@
 from functools import partial
 
 from sessionspec.checks.rehearsal import WATCHABLE, Rehearsal, describe, saying_when
+from sessionspec.checks.signals import despite_signals
 from sessionspec.driver.world import World
 from sessionspec.ledger.interrupted import states_after_a_kill
 from sessionspec.vocabulary import Reach, Sentence, check, perform
@@ -13,7 +14,8 @@ MOST_POINTS, MOST_POINTS_WHERE_SLOW = 48, 4
 @check("a kill at any write does no harm when {action}", WATCHABLE, Reach.WRITES)
 def survives_every_kill(world: World, action: Sentence) -> None:
     """Each session is as before the action or as after it, and a fresh process can go on with it."""
-    try_crash_points(Rehearsal(world, partial(perform, world, action), with_images=True))
+    act = partial(perform, world, action)
+    despite_signals(world, lambda: try_crash_points(Rehearsal(world, act, with_images=True)))
 
 
 def try_crash_points(rehearsal: Rehearsal) -> None:

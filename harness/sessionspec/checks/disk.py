@@ -8,6 +8,7 @@ from typing import Literal
 
 from sessionspec.checks.conversation import holds_conversation
 from sessionspec.checks.rehearsal import WATCHABLE, Rehearsal, describe, saying_when
+from sessionspec.checks.signals import despite_signals
 from sessionspec.checks.whole import blaming_the_store
 from sessionspec.driver.turn import take_turn, with_answers
 from sessionspec.driver.world import World
@@ -39,6 +40,9 @@ class FailingDisk:
     def __call__(self, write: Write) -> int | None:
         if not self.affects(write):
             return None
+        # Such a call is never the first to fail, except on a read-only store. A broken disk still lets files be opened.
+        if not write.is_point and self.error != errno.EROFS:
+            return -self.error if self.first_failed and write.call != "open" else None
         self.spared -= 1
         if self.spared >= 0:
             return None
@@ -91,6 +95,10 @@ def recovers(world: World, disk: Disk, action: Sentence) -> None:
 
 
 def _try_failures(world: World, disk: Disk, action: str, verdict: Verdict, *, then_kill: bool) -> None:
+    despite_signals(world, lambda: _try_each_point(world, disk, action, verdict, then_kill=then_kill))
+
+
+def _try_each_point(world: World, disk: Disk, action: str, verdict: Verdict, *, then_kill: bool) -> None:
     act, error, has_failed = partial(perform, world, action), ERRORS[disk], False
     rehearsal = Rehearsal(world, act, with_images=False)
     points = [point for point, write in enumerate(rehearsal.writes) if FailingDisk(error).affects(write)]

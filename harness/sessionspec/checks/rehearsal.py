@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from sessionspec.checks.backend import excuse_unreported_bindings
+from sessionspec.checks.stored import legible
 from sessionspec.checks.whole import REOPENS, blaming_the_store, require_room_for_a_session, require_whole
 from sessionspec.driver.checkpoints import Checkpoint, Checkpoints
 from sessionspec.driver.operations import ERROR, run
@@ -38,6 +39,8 @@ class Rehearsal:
         """The store just before each of the writes."""
 
         def note(write: Write) -> None:
+            if not write.is_point:
+                return
             self.writes.append(write)
             self.images += [self.checkpoints.take()] if with_images else []
 
@@ -146,8 +149,9 @@ class Rehearsal:
     def _by_variety(self, points: Sequence[int]) -> list[int]:
         """One of each kind of write in turn, and those beside the files that hold sessions before logs and caches."""
         markers = [turn.marker.encode() for record in self.after.values() for turn in record.turns + record.forgotten]
-        files = (each for store in (self._start, self._end) for each in store.image.items())
-        holding = (path for path, entry in files if any(it in block for block in entry.blocks for it in markers))
+        files = {(path, entry.blocks) for store in (self._start, self._end) for path, entry in store.image.items()}
+        contents = ((path, legible(blocks)) for path, blocks in files)
+        holding = (path for path, content in contents if any(marker in content for marker in markers))
         folders = {path.rpartition("/")[0] for path in holding if not path.endswith(".log")}
         kinds: dict[tuple[object, ...], list[int]] = {}
         for point in random.Random(self.world.seed).sample(points, len(points)):

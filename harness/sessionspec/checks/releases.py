@@ -5,6 +5,7 @@ import contextlib
 from sessionspec.checks.conversation import holds_conversation, next_turn
 from sessionspec.checks.crashes import try_crash_points
 from sessionspec.checks.rehearsal import Rehearsal
+from sessionspec.checks.signals import despite_signals
 from sessionspec.checks.whole import REOPENS, require_whole
 from sessionspec.driver.operations import ERROR, open_anyhow
 from sessionspec.driver.world import World
@@ -24,7 +25,7 @@ def survives_first_start(world: World) -> None:
         except (Violation, AdapterError) as error:
             raise NotExercised(f"the start goes wrong even with no kill: {error}") from None
 
-    try_crash_points(Rehearsal(world, start, with_images=True, cold=True))
+    despite_signals(world, lambda: try_crash_points(Rehearsal(world, start, with_images=True, cold=True)))
 
 
 @check("every session is whole or is refused", REOPENS)

@@ -9,6 +9,7 @@ import errno
 import fcntl
 import os
 import platform
+import select
 import struct
 import sys
 from dataclasses import dataclass
@@ -42,17 +43,36 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "linkat": (265, 37),
     "symlink": (88, None),
     "symlinkat": (266, 36),
+    "fsync": (74, 82),
+    "fdatasync": (75, 83),
+    "chmod": (90, None),
+    "fchmod": (91, 52),
+    "fchmodat": (268, 53),
+    "fchmodat2": (452, 452),
+    "chown": (92, None),
+    "lchown": (94, None),
+    "fchown": (93, 55),
+    "fchownat": (260, 54),
+    "utimensat": (280, 88),
+    "setxattr": (188, 5),
+    "lsetxattr": (189, 6),
+    "fsetxattr": (190, 7),
+    "removexattr": (197, 14),
+    "lremovexattr": (198, 15),
+    "fremovexattr": (199, 16),
 }
 # For each machine: its column above, its AUDIT_ARCH, and the number of `seccomp`.
 _MACHINES = {"x86_64": (0, 0xC000003E, 317), "aarch64": (1, 0xC00000B7, 277)}
 _IO_URING_SETUP = 425
 OPEN_FLAGS = {"open": 1, "openat": 2}
-"""Which argument has the flags. The filter lets an open go by that can neither create nor truncate."""
+"""Which argument has the flags. The filter lets an open go by that is only for reading."""
+FOR_WRITING = os.O_WRONLY | os.O_RDWR
 
 _LOAD, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
 _ALLOW, _NOTIFY, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x00050000
 _PR_SET_NO_NEW_PRIVS, _SET_MODE_FILTER = 38, 1
 # Without the second, a signal would restart a call that the listener is answering, and it would be seen twice.
+# No flag protects a call that the listener has not yet received.
 _NEW_LISTENER, _WAIT_KILLABLE_RECV = 1 << 3, 1 << 5
 _NOTIFICATION, _RESPONSE = struct.Struct("=QIIiIQ6Q"), struct.Struct("=QqiI")
 _RECEIVE, _SEND = (3 << 30 | it.size << 16 | ord("!") << 8 | n for n, it in enumerate((_NOTIFICATION, _RESPONSE)))
@@ -86,14 +106,25 @@ class Listener:
             raise OSError(code_of_error, f"seccomp (Linux 5.19 or later) answers: {os.strerror(code_of_error)}")
 
     def receive(self) -> Notification | None:
-        """None if the caller has died in the meantime."""
+        """Waits for a call. None if a signal has interrupted one before it was received, or if no caller is left.
+
+        The kernel wakes this once for every call, even an interrupted one. A `poll` would pass over those.
+        """
         buffer = bytearray(_NOTIFICATION.size)
         try:
             fcntl.ioctl(self.descriptor, _RECEIVE, buffer)
-        except (FileNotFoundError, InterruptedError):
+        except InterruptedError:
+            return self.receive()
+        except FileNotFoundError:
             return None
         id, thread, _, number, _, _, *arguments = _NOTIFICATION.unpack(buffer)
         return Notification(id, thread, self._calls[number], tuple(arguments))
+
+    @property
+    def has_callers(self) -> bool:
+        waiting = select.poll()
+        waiting.register(self.descriptor, select.POLLHUP)
+        return not any(events & select.POLLHUP for _, events in waiting.poll(0))
 
     def answer(self, notification: Notification, result: int | None) -> None:
         """None lets the call go on. Anything else is its result: a count, or an error number negated."""
@@ -113,6 +144,6 @@ def _program(architecture: int, calls: dict[int, str]) -> list[tuple[int, int, i
         body = [notify]
         if call in OPEN_FLAGS:
             load_flags = (_LOAD, 0, 0, 16 + 8 * OPEN_FLAGS[call])
-            body = [load_flags, (_IF_ANY_BIT, 0, 1, os.O_CREAT | os.O_TRUNC), notify, allow]
+            body = [load_flags, (_IF_ANY_BIT, 0, 1, os.O_CREAT | os.O_TRUNC | FOR_WRITING), notify, allow]
         program += [(_IF_EQUAL, 0, len(body), number), *body]
     return [*program, allow]

@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import functools
 import os
-import select
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -14,15 +14,23 @@ from pathlib import Path
 
 from sessionspec.errors import Unsupported
 from sessionspec.process.child import Spawn, execute
-from sessionspec.process.seccomp import OPEN_FLAGS, Listener, Notification
+from sessionspec.process.seccomp import FOR_WRITING, OPEN_FLAGS, Listener, Notification
 
 # Which argument is the descriptor that is written to.
 _BY_DESCRIPTOR = dict.fromkeys(("write", "pwrite", "writev", "pwritev", "pwritev2", "sendfile", "fallocate"), 0)
 _BY_DESCRIPTOR |= {"ftruncate": 0, "copy_file_range": 2, "splice": 2}
+_NEED_ROOM = {*_BY_DESCRIPTOR, "mkdir"} - {"ftruncate"}
+_BY_DESCRIPTOR |= dict.fromkeys(("fsync", "fdatasync", "fchmod", "fchown", "fsetxattr", "fremovexattr"), 0)
 # Which argument is the path that changes. In a call that ends in `at`, the one before it is its folder.
 _BY_PATH = dict.fromkeys(("truncate", "open", "creat", "unlink", "mkdir", "rmdir"), 0)
 _BY_PATH |= dict.fromkeys(("openat", "openat2", "unlinkat", "mkdirat", "rename", "link", "symlink"), 1)
 _BY_PATH |= {"symlinkat": 2, "renameat": 3, "renameat2": 3, "linkat": 3}
+_BY_PATH |= dict.fromkeys(("chmod", "chown", "lchown", "setxattr", "lsetxattr", "removexattr", "lremovexattr"), 0)
+_BY_PATH |= dict.fromkeys(("fchmodat", "fchmodat2", "fchownat", "utimensat"), 1)
+# The calls that act on what a symbolic link points to. For some, an argument has a flag that turns this off.
+_FOLLOWING = {"truncate", "open", "creat", "chmod", "chown", "setxattr", "removexattr", "fchmod", "fchown", "utimens"}
+_NOFOLLOW_FLAGS, _AT_SYMLINK_NOFOLLOW = {"fchmodat2": 3, "fchownat": 4, "utimensat": 3}, 0x100
+_NO_POINTS = {"fsync", "fdatasync", "chmod", "fchmod", "chown", "lchown", "fchown", "utimens"}
 _AT_FDCWD, _PATH_MAX = -100, 4096
 
 
@@ -33,11 +41,13 @@ class Write:
     call: str
     path: Path
     notification: Notification
+    is_point: bool
+    """False for a call that leaves all content as it is: a sync, an open for writing, a new mode, owner or time."""
 
     @property
     def needs_room(self) -> bool:
         """On a full disk, files can still be emptied, renamed and removed, and mostly made."""
-        return self.call == "mkdir" or (self.call in _BY_DESCRIPTOR and self.call != "ftruncate")
+        return self.call in _NEED_ROOM
 
     def append_half(self) -> int | None:
         """Does what an append does that finds too little room, and returns its count. None for any other call."""
@@ -47,7 +57,7 @@ class Write:
         flags = Path(f"/proc/{thread}/fdinfo/{descriptor}").read_text().partition("flags:")[2].split()[0]
         if not int(flags, 8) & os.O_APPEND:
             return None
-        with self.path.open("ab") as file:
+        with Path(f"/proc/{thread}/fd/{descriptor}").open("ab") as file:  # the file may no longer have a name
             return file.write(_memory(thread, address, size // 2))
 
 
@@ -64,6 +74,8 @@ class Watcher:
         self._handlers: dict[tuple[Path, ...], Handler] = {}
         self._handling = threading.Lock()
         self._errors: list[Exception] = []
+        self.interruptions = 0
+        """How many calls a signal has interrupted before they were seen. Each was restarted, or failed with EINTR."""
         threading.Thread(target=self._listen, daemon=True).start()
 
     def execute(self, command: Sequence[str], cwd: Path, env: dict[str, str]) -> Spawn:
@@ -86,20 +98,20 @@ class Watcher:
         self._starter.shutdown()
 
     def _listen(self) -> None:
-        waiting = select.poll()
-        waiting.register(self._listener.descriptor, select.POLLIN)
-        while waiting.poll()[0][1] & select.POLLIN:
-            if notification := self._listener.receive():
+        while (notification := self._listener.receive()) or self._listener.has_callers:
+            if notification:
                 self._listener.answer(notification, self._result_of(notification))
+            else:
+                self.interruptions += 1
         os.close(self._listener.descriptor)
 
     def _result_of(self, notification: Notification) -> int | None:
         with self._handling:
             try:
-                write = _write_of(notification) if self._handlers else None
-                for folders, handler in list(self._handlers.items()):
-                    if write and any(map(write.path.is_relative_to, folders)):
-                        return handler(write)
+                for write in _writes_of(notification) if self._handlers else ():
+                    for folders, handler in list(self._handlers.items()):
+                        if any(map(write.path.is_relative_to, folders)):
+                            return handler(write)
             except (FileNotFoundError, ProcessLookupError):
                 pass  # the caller has died, or has named a descriptor that it does not have
             except PermissionError:
@@ -118,30 +130,55 @@ def why_unwatchable() -> str | None:
     return None
 
 
-def _write_of(notification: Notification) -> Write | None:
-    thread, call, arguments = notification.thread, notification.call, notification.arguments
-    if call in _BY_DESCRIPTOR:
-        target = Path(f"/proc/{thread}/fd/{ctypes.c_int(arguments[_BY_DESCRIPTOR[call]]).value}").readlink()
-        return Write(call, target, notification) if target.is_absolute() else None
-    place, name = _BY_PATH[call], call if call == "creat" else call.removesuffix("2").removesuffix("at")
-    folder = _AT_FDCWD if name == call else ctypes.c_int(arguments[place - 1]).value
-    given = Path(os.fsdecode(_memory(thread, arguments[place], _PATH_MAX).partition(b"\0")[0]))
-    start = "/" if given.is_absolute() else f"/proc/{thread}/" + ("cwd" if folder == _AT_FDCWD else f"fd/{folder}")
-    path = Path(os.path.realpath(Path(start, given).parent), given.name)
-    return Write(name, path, notification) if _has_effect(notification, name, path) else None
+def _writes_of(notification: Notification) -> Iterator[Write]:
+    """A rename changes two places, and its destination comes first. Any other call changes one at most."""
+    call, arguments = notification.call, notification.arguments
+    name = call if call in ("creat", *_BY_DESCRIPTOR) else call.removesuffix("2").removesuffix("at")
+    if call in _BY_DESCRIPTOR or (call == "utimensat" and not arguments[1]):
+        link = Path(f"/proc/{notification.thread}/fd/{ctypes.c_int(arguments[_BY_DESCRIPTOR.get(call, 0)]).value}")
+        if (path := link.readlink()).is_absolute():
+            path = path if os.path.lexists(path) else Path(str(path).removesuffix(" (deleted)"))
+            yield Write(name, path, notification, name not in _NO_POINTS)
+    elif name in ("open", "creat"):
+        yield from _opening(notification, name)
+    else:
+        stays = call in _NOFOLLOW_FLAGS and arguments[_NOFOLLOW_FLAGS[call]] & _AT_SYMLINK_NOFOLLOW
+        path = _path_of(notification, _BY_PATH[call], follow=name in _FOLLOWING and not stays)
+        if _has_effect(name, path):
+            yield Write(name, path, notification, name not in _NO_POINTS)
+        if name == "rename" and os.path.lexists(source := _path_of(notification, int(call != name), follow=False)):
+            yield Write(name, source, notification, is_point=True)
 
 
-def _has_effect(notification: Notification, name: str, path: Path) -> bool:
-    """Programs make folders that exist and remove files that do not, and count on the error that they get."""
-    exists, call, arguments = os.path.lexists(path), notification.call, notification.arguments
-    if name in ("mkdir", "link", "symlink"):
-        return not exists and os.path.lexists(path.parent)
-    if name not in ("open", "creat"):
-        return exists or name == "rename"
+def _opening(notification: Notification, name: str) -> Iterator[Write]:
+    call, arguments = notification.call, notification.arguments
     flags = arguments[OPEN_FLAGS[call]] if call in OPEN_FLAGS else os.O_CREAT | os.O_TRUNC
     if call == "openat2":
         flags = int.from_bytes(_memory(notification.thread, arguments[2], 8), sys.byteorder)
-    return bool(flags & os.O_TRUNC and not flags & os.O_EXCL if exists else flags & os.O_CREAT)
+    path = _path_of(notification, _BY_PATH[call], follow=not flags & (os.O_NOFOLLOW | os.O_EXCL))
+    if not os.path.lexists(path):
+        if flags & os.O_CREAT:
+            yield Write(name, path, notification, is_point=True)
+    elif flags & (os.O_TRUNC | FOR_WRITING) and not (flags & os.O_CREAT and flags & os.O_EXCL):
+        yield Write(name, path, notification, is_point=bool(flags & os.O_TRUNC))
+
+
+def _path_of(notification: Notification, place: int, *, follow: bool) -> Path:
+    """The real path that the argument in that place names, as the caller sees it."""
+    call, arguments, caller = notification.call, notification.arguments, f"/proc/{notification.thread}"
+    has_folder = call != "creat" and call.endswith(("at", "at2"))
+    folder = ctypes.c_int(arguments[place - 1]).value if has_folder else _AT_FDCWD
+    given = os.fsdecode(_memory(notification.thread, arguments[place], _PATH_MAX).partition(b"\0")[0])
+    given = re.sub(r"^/(proc/self|proc/thread-self|dev(?=/fd/))(?=/)", caller, given)
+    path = Path(caller, "cwd" if folder == _AT_FDCWD else f"fd/{folder}", given)
+    return Path(os.path.realpath(path)) if follow else Path(os.path.realpath(path.parent), path.name)
+
+
+def _has_effect(name: str, path: Path) -> bool:
+    """Programs make folders that exist and remove files that do not, and count on the error that they get."""
+    if name in ("mkdir", "link", "symlink"):
+        return not os.path.lexists(path) and os.path.lexists(path.parent)
+    return os.path.lexists(path) or name == "rename"
 
 
 def _memory(thread: int, address: int, size: int) -> bytes:
