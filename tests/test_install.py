@@ -170,3 +170,13 @@ def test_a_range_of_releases_that_is_none_is_refused(tmp_path):
         target(tmp_path, 'pip = ["tiny"]\nreleases = "2.x"')
     with pytest.raises(SetupError, match=r"companions.*releases"):
         target(tmp_path, 'pip = ["tiny"]\ncompanions = [{ releases = "2.x", pip = ["helper"] }]')
+
+
+def test_a_local_package_is_installed_again_once_it_has_changed(tmp_path, npm):
+    npm(f'cat "{tmp_path}/tiny.tgz" > unpacked; echo >> "{tmp_path}/installs"')
+    tiny = target(tmp_path, 'npm = ["${here}/tiny.tgz"]')
+    for build in ("first", "first", "second"):
+        (tmp_path / "tiny.tgz").write_text(build)
+        install.install(tiny, print)
+        assert (install.folder(tiny) / "unpacked").read_text() == build
+    assert (tmp_path / "installs").read_text() == "\n\n"

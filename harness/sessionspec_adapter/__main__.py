@@ -1,4 +1,4 @@
-"""Runs under the target's own interpreter: `serve|fork ADAPTER:CLASS [FOLDER...]`, or `program MODULE,...`."""
+"""Runs under the target's own interpreter: `serve|fork ADAPTER:CLASS [FLAG] [FOLDER...]`, or `program MODULE,...`."""
 
 import importlib.util
 import sys
@@ -6,25 +6,29 @@ from pathlib import Path
 
 
 def main() -> None:
-    mode, adapter, *folders = sys.argv[1:]
+    mode, adapter, *more = sys.argv[1:]
     # Load this package alone. Its parent folder would show the target all of the harness's libraries.
-    sys.path[0:1] = folders
+    del sys.path[0]
     spec = importlib.util.spec_from_file_location("sessionspec_adapter", Path(__file__).with_name("__init__.py"))
     assert spec and spec.loader
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])
 
-    from sessionspec_adapter import forkserver, program, worker
+    from sessionspec_adapter import forkserver, program, release, worker
 
+    flags = {release.PREFER, release.REQUIRE}.intersection(more)
+    finder = release.InstalledFirst() if flags else None
+    complaint = finder.complaint if finder and release.REQUIRE in flags else lambda: None
+    sys.path[0:0] = [folder for folder in more if folder not in flags]
     if mode == "program":
         program.serve(adapter.split(","))
     elif mode == "fork":
         adapter_class = worker.load(adapter)
         forkserver.wait_to_be_forked()
-        worker.serve(adapter_class, worker.claim_stdio())
+        worker.serve(adapter_class, worker.claim_stdio(), complaint)
     else:
         wire = worker.claim_stdio()
-        worker.serve(worker.load(adapter), wire)
+        worker.serve(worker.load(adapter), wire, complaint)
 
 
 if __name__ == "__main__":

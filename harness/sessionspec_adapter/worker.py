@@ -56,8 +56,9 @@ def load(adapter: str) -> type:
 class Worker:
     """Turns requests into calls on the adapter, live objects into handles, and exceptions into error codes."""
 
-    def __init__(self, adapter_class: type) -> None:
-        self._class = adapter_class
+    def __init__(self, adapter_class: type, complaint: Callable[[], str | None]) -> None:
+        """`complaint` is asked, once the adapter has started, whether it has imported the wrong code."""
+        self._class, self._complaint = adapter_class, complaint
         self._call = Caller(adapter_class)
         self._adapter: Any = None
         self._handles: dict[str, object] = {}
@@ -80,6 +81,8 @@ class Worker:
         adapter = self._adapter = self._invoke(self._class, wanted)
         if hasattr(adapter, "start"):
             self._call(adapter.start, {})
+        if complaint := self._complaint():
+            raise BadAdapter(complaint)
         return {
             "name": getattr(adapter, "name", self._class.__name__),
             "version": getattr(adapter, "version", "unknown"),
@@ -134,10 +137,10 @@ class Worker:
 _signature = functools.lru_cache(maxsize=None)(inspect.signature)
 
 
-def serve(adapter_class: type, wire: tuple[BinaryIO, BinaryIO]) -> None:
+def serve(adapter_class: type, wire: tuple[BinaryIO, BinaryIO], complaint: Callable[[], str | None]) -> None:
     """Answers requests until the input ends, then closes the adapter."""
     requests, replies = wire
-    worker, lanes, writing, closed = Worker(adapter_class), Lanes(), threading.Lock(), threading.Event()
+    worker, lanes, writing, closed = Worker(adapter_class, complaint), Lanes(), threading.Lock(), threading.Event()
 
     def reply(number: int, answer: dict[str, Any]) -> None:
         try:

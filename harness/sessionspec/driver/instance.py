@@ -15,6 +15,7 @@ from sessionspec.protocol.patience import Patience
 from sessionspec.protocol.schema import Json
 from sessionspec.target.launch import Sandbox
 from sessionspec.target.resolve import Target
+from sessionspec.target.seeds import Seeds
 from sessionspec.target.service import RunningService, reserve_port, run_command
 
 MAIN, SECOND_PROCESS = "main", "second process"
@@ -31,7 +32,8 @@ class Instance:
         self._reserved = reserve_port() if target.file.service else None
         port, url = self._reserved.getsockname()[1] if self._reserved else 0, resources.server.mount(self.script)
         self.sandbox = Sandbox(target, resources.new_folder(), url, resources.scratch, port)
-        self.sandbox.lay_out()
+        self._seeds = Seeds()
+        self.sandbox.lay_out(self._seeds)
         self.service: RunningService | None = None
         """It runs as long as any adapter process does, and ends as the last of them does."""
         self.processes: list[Connection] = []
@@ -90,8 +92,11 @@ class Instance:
         """Shuts down, and has another release take over the same folders."""
         self.stop()
         self.deadlines, self.script.turns_carry_tools = target.file.deadlines, turns_carry_tools
+        if not self.processes:  # the first release to run must not find the files of the other
+            shutil.rmtree(self.sandbox.root)
+            self._seeds = Seeds()
         self.sandbox = Sandbox(target, self.sandbox.root, self.sandbox.model, self.sandbox.run, self.sandbox.port)
-        self.sandbox.lay_out()
+        self.sandbox.lay_out(self._seeds)
 
     def close(self) -> None:
         for process in self.processes:

@@ -94,6 +94,7 @@ class Install(Table):
     npm: list[str] = []
     npm_overrides: dict[str, str] = {}
     companions: list[Companions] = []
+    python: Range | None = None
     node: Annotated[str, _like(r"\d{1,9}(\.\d{1,9})*", "'22' or '22.12'")] | None = None
 
 

@@ -8,7 +8,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -16,15 +15,18 @@ from typing import Any
 
 from sessionspec import paths
 from sessionspec.errors import SetupError
-from sessionspec.target import registry
+from sessionspec.target import local, registry
 from sessionspec.target.node import npm_environment, require_node
 from sessionspec.target.placeholders import expand
+from sessionspec.target.python import Python, find_python
 from sessionspec.target.resolve import Target
 from sessionspec.text import digest, printable
 
 Progress = Callable[[str], None]
 
 STAMP = ".installed"
+SOURCES = ".sources"
+"""Holds the fingerprint of the local files that the release was installed from, if there were any."""
 MARGIN = timedelta(days=1)
 """The packages of one release do not all reach the registry at the same moment."""
 
@@ -36,8 +38,14 @@ def folder(target: Target) -> Path:
 
 def is_installed(target: Target) -> bool:
     """The stamp lists what was installed. A cache cleaner, or the removal of its Python, can break a release later."""
-    if target.file.install is None or not (stamp := folder(target) / STAMP).exists():
-        return target.file.install is None
+    if target.file.install is None:
+        return True
+    try:
+        stamp, sources = folder(target) / STAMP, folder(target) / SOURCES
+    except SetupError:
+        return False  # installing it will say why
+    if not stamp.exists() or (sources.read_text() if sources.exists() else "") != _fingerprint(_recipe(target)):
+        return False
     names = os.fsdecode(stamp.read_bytes()).split("\0") + ["bin/python"] * bool(target.file.install.pip)
     return all((stamp.parent / name).exists() for name in names)
 
@@ -49,7 +57,7 @@ def fits(target: Target) -> bool:
 
 
 def install(target: Target, progress: Progress, *, force: bool = False) -> None:
-    """Does nothing if the release is there and whole. An install that does not finish is removed."""
+    """Does nothing if the release is there, whole and up to date. An install that does not finish is removed."""
     if target.file.install and not fits(target):
         raise SetupError(
             f"{target.label} is not among the releases that its adapter fits: {target.file.install.releases}"
@@ -75,7 +83,9 @@ def install(target: Target, progress: Progress, *, force: bool = False) -> None:
         (home / "tmp").mkdir(parents=True)
         try:
             recipe = _recipe(target)
-            for command in _commands(recipe, home, _cutoff(target, progress) if "dated" in recipe else None):
+            if fingerprint := _fingerprint(recipe):
+                (home / SOURCES).write_text(fingerprint)
+            for command in _commands(target, recipe, _cutoff(target, progress) if "dated" in recipe else None):
                 _run(command, home, lock.fileno(), progress, target.label)
             shutil.rmtree(home / "tmp")
             kept = (path for path in home.rglob("*") if path.exists() and "__pycache__" not in path.parts)
@@ -97,11 +107,19 @@ def _recipe(target: Target) -> dict[str, Any]:
         if registry.is_within(target.version, companions.releases):
             recipe["pip"] += companions.pip
             recipe["npm"] += companions.npm
-    python = sys.implementation.cache_tag if recipe["pip"] else None
+    python = _python(target).tag if recipe["pip"] else None
     try:
         return {**expand(recipe, {"version": target.version, "here": str(target.here)}), "python": python}
     except SetupError as error:
         raise SetupError(f"{target.label}: install: {error}") from None
+
+
+def _python(target: Target) -> Python:
+    return find_python(target.label, target.file.install.python if target.file.install else None)
+
+
+def _fingerprint(recipe: dict[str, Any]) -> str:
+    return local.fingerprint([*recipe["pip"], *recipe["npm"], *recipe["npm_overrides"].values()])
 
 
 def _cutoff(target: Target, progress: Progress) -> datetime | None:
@@ -112,12 +130,14 @@ def _cutoff(target: Target, progress: Progress) -> datetime | None:
     return None
 
 
-def _commands(recipe: dict[str, Any], home: Path, cutoff: datetime | None) -> list[list[str]]:
-    commands, until = [], cutoff and cutoff.isoformat()
+def _commands(target: Target, recipe: dict[str, Any], cutoff: datetime | None) -> list[list[str]]:
+    commands, home, until = [], folder(target), cutoff and cutoff.isoformat()
     if recipe["pip"]:
-        commands.append([sys.executable, "-I", "-m", "venv", str(home)])
+        commands.append([_python(target).path, "-I", "-m", "venv", str(home)])
         # Without -I, pip leaves out whatever it finds on the user's PYTHONPATH, which no target gets.
         pip = [str(home / "bin/python"), "-I", "-m", "pip", "install", "--no-input"]
+        if (home / SOURCES).exists():
+            pip.append("--no-cache-dir")  # pip keeps what it built from an archive under the archive's path
         commands += [[*pip, "pip>=26"], [*pip, f"--uploaded-prior-to={until}"]] if until else [pip]
         commands[-1] += recipe["pip"]
     if recipe["npm"]:

@@ -19,11 +19,12 @@ from sessionspec.process.forkserver import ForkServer
 from sessionspec.process.writes import Watcher
 from sessionspec.protocol import schema
 from sessionspec.protocol.schema import Json
-from sessionspec.target import install
+from sessionspec.target import install, origin
 from sessionspec.target.file import Adapter
 from sessionspec.target.node import find_node
 from sessionspec.target.placeholders import expand
 from sessionspec.target.resolve import Target
+from sessionspec.target.seeds import Seeds
 
 BRIDGES = {"acp": "acp:AcpBridge", "commands": "commands:CommandBridge", "http": "api:HttpBridge"}
 
@@ -39,16 +40,19 @@ class Sandbox:
         bridge = next((f"sessionspec.bridges.{to}" for key, to in BRIDGES.items() if getattr(target.file, key)), None)
         self.adapter = target.file.adapter or Adapter(python=bridge, interpreter=sys.executable, preload=True)
 
-    def lay_out(self) -> None:
+    def lay_out(self, seeds: Seeds | None = None) -> None:
+        """Makes the folders and writes `[files]`. `seeds` knows what another release has been given in them."""
+        origin.require_release_in_use(self.target, self.expand)
         for folder in (*self.disk, self.root / "tmp"):
             folder.mkdir(parents=True, exist_ok=True)
+        contents: dict[Path, bytes | None] = {}
         for name, content in self.expand(self.target.file.files).items():
             path = (self.home / name).resolve()
             if not path.is_relative_to(self.root.resolve()):
                 raise SetupError(f"{self.target.label}: files: {name} is outside the scratch folders")
-            (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
-            if not name.endswith("/"):
-                path.write_text(content if isinstance(content, str) else json.dumps(content, default=str), "utf-8")
+            text = content if isinstance(content, str) else json.dumps(content, default=str)
+            contents[path] = None if name.endswith("/") else text.encode()
+        (seeds or Seeds()).write(contents)
 
     def expand(self, value: Any, later: frozenset[str] = frozenset()) -> Any:
         try:
@@ -73,15 +77,21 @@ class Sandbox:
     def env(self) -> dict[str, str]:
         file = self.target.file
         node = [str(Path(self._placeholders["node"]).parent)] if file.install and file.install.npm else []
-        return {
+        is_macos = sys.platform == "darwin"
+        homebrew = ["/opt/homebrew/bin"] if is_macos else []
+        env = {
             "HOME": str(self.home),
             "TMPDIR": str(self.root / "tmp"),
-            "PATH": os.pathsep.join([*node, "/usr/local/bin", "/usr/bin", "/bin"]),
+            "PATH": os.pathsep.join([*node, *homebrew, "/usr/local/bin", "/usr/bin", "/bin"]),
             "LANG": "C.UTF-8",
             **{name: os.environ[name] for name in file.pass_env if name in os.environ},
             **self.expand(file.env),
             RUN_VARIABLE: str(self.run),
         }
+        # With no such variable, Python asks macOS for its proxies, and that can crash a process that was forked.
+        if is_macos and not any(value and name.lower().endswith("_proxy") for name, value in env.items()):
+            env["no_proxy"] = "localhost,127.0.0.1"
+        return env
 
     @cached_property
     def greeting(self) -> Json:
@@ -131,7 +141,7 @@ class Launcher:
     """Starts adapter processes. An adapter that allows it is imported once, and forked from then on."""
 
     def __init__(self) -> None:
-        self._servers: dict[tuple[tuple[str, ...], bool], ForkServer] = {}
+        self._servers: dict[tuple[object, ...], ForkServer] = {}
 
     @cached_property
     def watcher(self) -> Watcher:
@@ -145,13 +155,16 @@ class Launcher:
         command = _worker_command(sandbox)
         if not adapter.preload:
             return Child(start(command, sandbox.workspace, sandbox.env))
-        server = self._servers.get((command, watched))
+        # Two releases may share an adapter and differ in the variables that say what it imports.
+        target = sandbox.target
+        key = command, watched, target.version, *target.file.env.items(), *target.file.pass_env
+        server = self._servers.get(key)
         if not server or not server.alive:
             # The server outlives every store, so it gets folders of its own.
             folder = Path(tempfile.mkdtemp("-preload", "", sandbox.run))
-            (own := Sandbox(sandbox.target, folder, sandbox.model, sandbox.run)).lay_out()
-            deadline = sandbox.target.file.deadlines.start
-            server = self._servers[command, watched] = ForkServer(command, own.workspace, own.env, deadline, start)
+            (own := Sandbox(target, folder, sandbox.model, sandbox.run)).lay_out()
+            deadline = target.file.deadlines.start
+            server = self._servers[key] = ForkServer(command, own.workspace, own.env, deadline, start)
         return Child(server.fork(sandbox.workspace, sandbox.env))
 
     def close(self) -> None:
@@ -174,4 +187,5 @@ def _worker_command(sandbox: Sandbox) -> tuple[str, ...]:
         folders.append(here)
     interpreter = sandbox.find_program(sandbox.expand(adapter.interpreter))
     mode = "fork" if adapter.preload else "serve"
-    return (interpreter, str(paths.WORKER), mode, f"{source}:{name}", *map(str, folders))
+    flags = origin.worker_flags(sandbox.target)
+    return (interpreter, str(paths.WORKER), mode, f"{source}:{name}", *flags, *map(str, folders))

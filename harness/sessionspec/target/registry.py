@@ -2,9 +2,9 @@
 
 import functools
 import json
-import os
+import re
 import subprocess
-import sys
+from dataclasses import dataclass
 from datetime import datetime
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -13,14 +13,30 @@ from packaging.version import InvalidVersion, Version
 
 from sessionspec.errors import SetupError
 from sessionspec.target.node import npm_environment
+from sessionspec.target.pip_settings import pip_settings
 from sessionspec.target.resolve import Target
 
 Releases = dict[str, datetime | None]
 """Each version, with its date where the registry gives one."""
 
 
+@dataclass(frozen=True)
+class _Listing:
+    releases: Releases
+    yanked: frozenset[str] = frozenset()
+
+
 def releases(target: Target) -> Releases:
-    """Of the first package that `[install]` asks for in `${version}`."""
+    """The releases of the first package that `[install]` asks for in `${version}`."""
+    return _listing(target).releases
+
+
+def yanked(target: Target) -> frozenset[str]:
+    """The releases that their maker has withdrawn. pip still installs one that is named exactly."""
+    return _listing(target).yanked
+
+
+def _listing(target: Target) -> _Listing:
     install = target.file.install
     for spec in (spec for spec in (install.pip if install else ()) if "${version}" in spec):
         try:
@@ -33,10 +49,22 @@ def releases(target: Target) -> Releases:
 
 
 def parse(version: str) -> Version | None:
+    """None if the version cannot be ordered."""
     try:
-        return Version(version)
+        parsed = Version(version)
     except InvalidVersion:
         return None
+    # To npm, `1.2.3-0` is a preview of 1.2.3. Python's rules would put it after 1.2.3, and spell that `1.2.3.post0`.
+    if re.match(r"\d+\.\d+\.\d+-", version) and not parsed.is_prerelease:
+        return Version(f"{parsed.base_version}.dev{parsed.post or 0}")
+    return parsed
+
+
+def order(version: str) -> Version:
+    """The key to sort by, for a version that can be ordered."""
+    parsed = parse(version)
+    assert parsed is not None
+    return parsed
 
 
 def is_within(version: str, span: str) -> bool:
@@ -46,31 +74,41 @@ def is_within(version: str, span: str) -> bool:
 
 def finals(found: Releases) -> list[str]:
     """Oldest first, without previews and without builds that are named like `1.2.3-linux-x64`."""
-    return sorted((each for each in found if (version := parse(each)) and not version.is_prerelease), key=Version)
+    return sorted((each for each in found if (version := parse(each)) and not version.is_prerelease), key=order)
 
 
 @functools.cache
-def _on_pypi(name: str) -> Releases:
+def _on_pypi(name: str) -> _Listing:
     import pypi_simple
 
-    configured = [sys.executable, "-m", "pip", "config", "get", "global.index-url"]
-    index = os.environ.get("PIP_INDEX_URL") or subprocess.run(configured, capture_output=True, text=True).stdout.strip()
-    try:
-        with pypi_simple.PyPISimple(index or pypi_simple.PYPI_SIMPLE_ENDPOINT) as client:
-            files = client.get_project_page(name, timeout=60).packages
-    except (OSError, pypi_simple.NoSuchProjectError, pypi_simple.UnsupportedContentTypeError) as error:
-        raise SetupError(f"cannot list the releases of {name}: {error}") from None
+    settings = pip_settings()
+    indexes = [
+        settings.get("index-url", pypi_simple.PYPI_SIMPLE_ENDPOINT),
+        *settings.get("extra-index-url", "").split(),
+    ]
+    files: list[pypi_simple.DistributionPackage] = []
+    problem: object = "pip's settings name no index on a server"
+    for index in (index for index in indexes if index.startswith(("http://", "https://"))):
+        try:
+            with pypi_simple.PyPISimple(index) as client:
+                client.s.verify = settings.get("cert", True)
+                files += client.get_project_page(name, timeout=60).packages
+        except (OSError, pypi_simple.NoSuchProjectError, pypi_simple.UnsupportedContentTypeError) as error:
+            problem = error  # pip too goes on with its other indexes
+    if not files:
+        raise SetupError(f"cannot list the releases of {name}: {problem}")
     # The first file of a release dates it. A wheel for a newer Python may follow months later.
     newest_first = sorted(files, key=lambda file: str(file.upload_time), reverse=True)
-    return {file.version: file.upload_time for file in newest_first if file.version}
+    dates = {file.version: file.upload_time for file in newest_first if file.version}
+    return _Listing(dates, frozenset(dates) - {file.version for file in files if not file.is_yanked})
 
 
 @functools.cache
-def _on_npm(name: str) -> Releases:
+def _on_npm(name: str) -> _Listing:
     command = ["npm", "view", "--json", "--no-update-notifier", "--", name, "name", "versions", "time"]
     asked = subprocess.run(command, capture_output=True, text=True, env=npm_environment())
     if asked.returncode or not asked.stdout.strip():
         raise SetupError(f"cannot list the releases of {name}: {asked.stderr.strip()[:300]}")
     found = json.loads(asked.stdout)
     dates = {version: datetime.fromisoformat(date) for version, date in found.get("time", {}).items()}
-    return {version: dates.get(version) for version in found["versions"]}
+    return _Listing({version: dates.get(version) for version in found["versions"]})

@@ -51,6 +51,8 @@ class Target:
             raise SetupError(f"{name} has no [install] table, so it has no other releases")
         if not re.fullmatch(r"\d[\w.+-]*", version):
             raise SetupError(f"'{version}' is not a version. Name a release, as in {name}@{self.file.install.version}")
+        if version != self.file.install.version and "${version}" not in repr(self.file.model_dump()):
+            raise SetupError(f"{name} has ${{version}} nowhere, so {name}@{version} would not be that release")
         baseline = self.baseline if version == self.file.install.version else None
         return replace(
             self, label=f"{name}@{version}", words=(f"{name}@{version}",), version=version, baseline=baseline

@@ -1,0 +1,29 @@
+"""Writes a target file's `[files]` into the scratch folders, and never over what the store has made of them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+Contents = Mapping[Path, bytes | None]
+"""What each file is to hold. None stands for a folder."""
+
+
+class Seeds:
+    """Remembers what it wrote, so that it can tell at a change of release which files the store has changed."""
+
+    def __init__(self) -> None:
+        self._written: dict[Path, bytes | None] = {}
+
+    def write(self, contents: Contents) -> None:
+        for path, content in contents.items():
+            is_new = path not in self._written and not path.exists()
+            if is_new or (self._is_as_written(path) and content not in (None, self._written[path])):
+                (path if content is None else path.parent).mkdir(parents=True, exist_ok=True)
+                if content is not None:
+                    path.write_bytes(content)
+                self._written[path] = content
+
+    def _is_as_written(self, path: Path) -> bool:
+        content = self._written.get(path)
+        if content is None or not path.is_file():
+            return False
+        return path.stat().st_size == len(content) and path.read_bytes() == content
