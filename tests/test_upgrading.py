@@ -1,10 +1,16 @@
 """What an earlier release cannot do by itself is not charged to the upgrade."""
 
 import shutil
+from contextlib import closing
 
 import pytest
 
+import warm
 from running import sessionspec
+from sessionspec.driver.instance import Instance
+from sessionspec.driver.resources import Resources, scratch_space
+from sessionspec.target.file import Adapter, TargetFile
+from sessionspec.target.resolve import Target
 
 FAILS = """
     def turn(self, handle, text):
@@ -23,3 +29,39 @@ def test_a_broken_earlier_release_proves_nothing(tmp_path, turns, said):
         adapter.write(FAILS.format(turns=turns))
     ran = sessionspec(tmp_path, "upgrade", "old/sessionspec.toml", "new/sessionspec.toml")
     assert (ran.status, said in ran.output, "FAIL" in ran.stdout) == (2, True, False)
+
+
+def test_a_change_of_release_writes_its_files_but_not_over_what_the_store_has_changed(tmp_path):
+    def release(**files):
+        return Target(TargetFile(adapter=Adapter(python="argparse:Namespace"), files=files), tmp_path, "a release", ())
+
+    def found():
+        return {path.name: path.read_text() for path in instance.sandbox.home.iterdir()}
+
+    old = release(changed="old", removed="old", settings="old")
+    new = release(changed="new", removed="new", settings="new", added="new", made="new")
+    with scratch_space() as scratch, closing(Resources(scratch)) as resources:
+        instance = Instance(resources, new)
+        instance.switch(old, False)
+        assert found() == old.file.files
+        instance.start("main")
+        for name in ("changed", "made"):
+            (instance.sandbox.home / name).write_text("sessions")
+        (instance.sandbox.home / "removed").unlink()
+        for target, settings in [(new, "new"), (old, "old"), (new, "new")]:
+            instance.switch(target, False)
+            assert found() == {"changed": "sessions", "made": "sessions", "settings": settings, "added": "new"}
+        instance.close()
+
+
+def test_every_report_of_an_upgrade_names_both_releases(tmp_path):
+    warm.sessionspec(tmp_path, "init", "python")
+    (tmp_path / "conformance/both.py").write_text(
+        "from adapter import Adapter\n"
+        "class Old(Adapter): name, version = 'mine', '1'\nclass New(Adapter): name, version = 'mine', '2'"
+    )
+    for name in ("Old", "New"):
+        (tmp_path / f"{name}.toml").write_text(f'adapter.python = "conformance/both.py:{name}"')
+    ran = warm.sessionspec(tmp_path, "upgrade", "Old.toml", "New.toml", "--only=UPGRADE-1", "--check=is long")
+    reports = [(ran.out / name).read_text() for name in ("report.html", "summary.md", "junit.xml")]
+    assert all("mine 2 after mine 1" in text for text in (ran.stdout, *reports))

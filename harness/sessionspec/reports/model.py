@@ -110,6 +110,11 @@ class Judged(Value):
         return self.id.rpartition("-")[0]
 
 
+class Release(Value):
+    name: str
+    version: str
+
+
 class TargetRecord(Value):
     name: str
     version: str
@@ -119,6 +124,8 @@ class TargetRecord(Value):
     traits: dict[str, Any] = {}
     digest: str = ""
     """Of what the target file starts, so that it is the same from any folder."""
+    earlier: Release | None = None
+    """In an upgrade, the release whose store was taken over."""
 
 
 class Generated(Value):

@@ -68,7 +68,7 @@ def show(console: Console, report: Report) -> None:
     status, reason = report.conclusion
     if report.complete or report.stopped:
         where = ", in a network namespace" if report.isolated else ""
-        line = f"{report.target.name} {report.target.version}: {reason} ({report.seconds:.1f} s{where})"
+        line = f"{wording.subject(report)}: {reason} ({report.seconds:.1f} s{where})"
         console.print(line, style="bold red" if status else "bold green")
 
 

@@ -17,7 +17,9 @@ def one_line(text: str) -> str:
 
 
 def subject(report: Report) -> str:
-    return one_line(f"{report.target.name} {report.target.version}".removesuffix(" unknown"))
+    target, earlier = report.target, report.target.earlier
+    after = f" after {earlier.name} {earlier.version}".removesuffix(" unknown") if earlier else ""
+    return one_line(f"{target.name} {target.version}".removesuffix(" unknown") + after)
 
 
 def state(report: Report) -> str:

@@ -124,6 +124,8 @@ class Run:
             traits = {name: value for name, value in vars(declared.traits).items() if value}
             traits |= {name: tool["name"] for name, tool in traits.items() if isinstance(tool, dict)}
             said = {"name": declared.name, "version": declared.version, "traits": traits}
+            if earlier := self.survey.earlier:
+                said["earlier"] = {"name": earlier.declaration.name, "version": earlier.declaration.version}
             capabilities = sorted(declared.capabilities | declared.circumstances)
             record = map_texts(partial(printable, limit=100), said) | {"capabilities": capabilities}
         return TargetRecord.model_validate({**record, "label": self.target.label, "digest": self.target.digest})
