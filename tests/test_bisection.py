@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from sessionspec.cli.releases import bisect
 from sessionspec.errors import SetupError
 from sessionspec.reports.model import Check
 from sessionspec.runner import bisection
@@ -23,7 +24,7 @@ def search(history, other="pass"):
         if letter == "x":
             raise SetupError("could not install")
         verdicts = {"the rule": VERDICTS[letter], "another": other}
-        return [Check(name=name, engine="behave", verdict=verdict, message="") for name, verdict in verdicts.items()]
+        return {name: [Check(name=name, engine="behave", verdict=verdict)] for name, verdict in verdicts.items()}
 
     found = bisection.Bisection(attempt, 3, print).search([str(place) for place in range(len(releases))])
     return (found.good, *found.skipped, found.bad), runs
@@ -69,3 +70,26 @@ def test_releases_are_in_the_order_of_versions_and_without_previews(monkeypatch)
     assert bisection.releases_between(resolve("pi"), "1.10.0", "1.2.0") == ["1.10.0", "1.9.0", "1.2.0"]
     with pytest.raises(SetupError, match=r"pi@1\.3\.0 is no release"):
         bisection.releases_between(resolve("pi"), "1.3.0", "1.2.0")
+
+
+def test_a_numbered_preview_of_npm_comes_before_its_release(monkeypatch):
+    monkeypatch.setattr(registry, "releases", lambda _: dict.fromkeys(["1.2.2", "1.2.3-0", "1.2.3", "1.2.4"]))
+    assert bisection.releases_between(resolve("pi"), "1.2.2", "1.2.4") == ["1.2.2", "1.2.3", "1.2.4"]
+    assert bisection.releases_between(resolve("pi"), "1.2.3-0", "1.2.4") == ["1.2.3-0", "1.2.3", "1.2.4"]
+
+
+def test_the_answer_names_what_changed_at_the_boundary_and_marks_a_yanked_release(monkeypatch, capsys):
+    first_failing = {"HISTORY-1": "1.1", "LIST-1": "1.2", "CREATE-3": "9", "DELETE-1": "0"}
+
+    def attempt(version):
+        verdicts = {id: "fail" if version >= first else "pass" for id, first in first_failing.items()}
+        return {id: [Check(name=f"of {id}", engine="behave", verdict=verdict)] for id, verdict in verdicts.items()}
+
+    monkeypatch.setattr(registry, "releases", lambda _: dict.fromkeys(["1.0", "1.1", "1.2"]))
+    monkeypatch.setattr(registry, "yanked", lambda _: {"1.1"})
+    monkeypatch.setattr(bisection, "trying", lambda *_: attempt)
+    bisect("pi", "1.0", "1.2", list(first_failing))
+    said = capsys.readouterr().out
+    assert "\nHISTORY-1 broke in 1.1 (yanked).\n" in said
+    assert "LIST-1 also differs between 1.0 and 1.2" in said
+    assert "CREATE-3" not in said and "DELETE-1" not in said

@@ -62,10 +62,9 @@ def bisect(
     cases: Cases = None,
 ) -> None:
     """Find the release that broke or fixed a requirement."""
-    from packaging.version import Version
-
     from sessionspec.runner import bisection, plan
     from sessionspec.spec import catalogue
+    from sessionspec.target import registry
 
     found, ids = resolve(target), options.comma_separated(only)
     if not ids:
@@ -80,10 +79,13 @@ def bisect(
         boundary = bisection.Bisection(bisection.trying(found, settings, status.say), repeats, status.tell).search(
             versions
         )
-    was_fixed = Version(good) > Version(bad)
+    was_fixed = registry.order(good) > registry.order(bad)
     suspects = [*boundary.skipped, boundary.bad] if not was_fixed else [*boundary.skipped[::-1], boundary.good]
+    suspects = [f"{each} (yanked)" if each in registry.yanked(found) else each for each in suspects]
     where = f"one of {', '.join(suspects)}" if boundary.skipped else suspects[0]
-    typer.echo(f"{', '.join(ids).upper()} {'was fixed' if was_fixed else 'broke'} in {where}.")
+    typer.echo(f"{', '.join(boundary.changed)} {'was fixed' if was_fixed else 'broke'} in {where}.")
     typer.echo(
         f"  {boundary.good} passes\n  {boundary.bad} fails '{boundary.failure.name}': {boundary.failure.message}"
     )
+    for id in boundary.elsewhere:
+        typer.echo(f"{id} also differs between {good} and {bad}, but not there. Look for it with --only {id}.")

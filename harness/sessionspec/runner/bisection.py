@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from packaging.version import Version
-
 from sessionspec.errors import SetupError
 from sessionspec.reports.model import Check, scenario_of
 from sessionspec.runner.run import INTERRUPTED, run
@@ -15,8 +13,8 @@ from sessionspec.target import registry
 from sessionspec.target.install import install
 from sessionspec.target.resolve import Target
 
-Try = Callable[[str], list[Check]]
-"""Runs the checks on a release. Raises SetupError if it cannot be installed or started."""
+Try = Callable[[str], dict[str, list[Check]]]
+"""Runs a release, and gives its checks by requirement. Raises SetupError if it cannot be installed or started."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,10 @@ class Boundary:
     skipped: list[str]
     """The releases between the two, none of which could be judged."""
     failure: Check
+    changed: list[str]
+    """The requirements with a scenario that passes in the good release and fails in the bad one."""
+    elsewhere: list[str]
+    """The other requirements that tell the two ends of the search apart."""
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Bisection:
     _telling: set[str] = field(default_factory=set)
     """The scenarios that tell the two ends apart. Any other may fail for reasons of its own."""
     _failures: dict[str, Check] = field(default_factory=dict)
+    _failed: dict[str, set[tuple[str, str]]] = field(default_factory=dict)
+    """For each release, the requirements and scenarios that failed in any of its runs."""
     _is_racy: bool = False
 
     def search(self, versions: Sequence[str]) -> Boundary:
@@ -50,10 +54,20 @@ class Bisection:
                 good, bad = (place if fails is False else good), (place if fails else bad)
             # One pass may be a race that was missed. If it was, so may the passes before it have been.
             if self._is_racy or not good or not self._fails(versions[good], self.repeats - 1, 0):
-                return Boundary(
-                    versions[good], versions[bad], [*versions[good + 1 : bad]], self._failures[versions[bad]]
-                )
+                changed = self._broken(versions[bad])
+                elsewhere = [id for id in self._broken(versions[-1]) if id not in changed]
+                failure = self._failures[versions[bad]]
+                return Boundary(versions[good], versions[bad], [*versions[good + 1 : bad]], failure, changed, elsewhere)
             good, bad, self._is_racy = 0, good, True
+
+    def _run(self, version: str) -> list[Check]:
+        found = self.attempt(version)
+        failed = {(id, scenario) for id, checks in found.items() for scenario in _failing(checks)}
+        self._failed.setdefault(version, set()).update(failed)
+        return [check for checks in found.values() for check in checks]
+
+    def _broken(self, version: str) -> list[str]:
+        return sorted({id for id, scenario in self._failed[version] if scenario in self._telling})
 
     def _compare_ends(self, good: str, bad: str) -> None:
         at_bad, at_good = (self._runs(version, role) for version, role in ((bad, "bad"), (good, "good")))
@@ -71,7 +85,7 @@ class Bisection:
 
     def _runs(self, version: str, role: str) -> list[list[Check]]:
         try:
-            return [self.attempt(version) for _ in range(self.repeats)]
+            return [self._run(version) for _ in range(self.repeats)]
         except SetupError as error:
             raise SetupError(f"the {role} release, {version}, cannot be judged: {error}") from None
 
@@ -79,7 +93,7 @@ class Bisection:
         """None if it cannot be judged."""
         for _ in range(times):
             try:
-                checks = self.attempt(version)
+                checks = self._run(version)
             except SetupError as error:
                 self.say(f"{version} is skipped: {str(error).splitlines()[0]}")
                 return None
@@ -112,17 +126,18 @@ def _passing(checks: list[Check]) -> set[str]:
 def releases_between(target: Target, good: str, bad: str) -> list[str]:
     """From the good one to the bad one, whichever is older."""
     known = registry.releases(target)
-    for version in (version for version in (good, bad) if version not in known or not registry.parse(version)):
-        raise SetupError(f"{target.at(version).label} is no release that the registry lists, and that can be ordered")
+    if unknown := [version for version in (good, bad) if version not in known or not registry.parse(version)]:
+        label = target.at(unknown[0]).label
+        raise SetupError(f"{label} is no release that the registry lists, and that can be ordered")
     if good == bad:
         raise SetupError("--good and --bad name the same release")
-    ordered = sorted({*registry.finals(known), good, bad}, key=Version)
+    ordered = sorted({*registry.finals(known), good, bad}, key=registry.order)
     first, last = ordered.index(good), ordered.index(bad)
     return ordered[first : last + 1] if first < last else ordered[last : first + 1][::-1]
 
 
 def trying(target: Target, settings: Settings, progress: Callable[[str], None]) -> Try:
-    def attempt(version: str) -> list[Check]:
+    def attempt(version: str) -> dict[str, list[Check]]:
         install(release := target.at(version), progress)
         with tempfile.TemporaryDirectory() as out:
             report = run(release, settings, Path(out), lambda done, of, _: progress(f"{release.label}: {done}/{of}"))
@@ -130,6 +145,6 @@ def trying(target: Target, settings: Settings, progress: Callable[[str], None]) 
             raise KeyboardInterrupt
         if report.error:
             raise SetupError(report.error)
-        return [check for requirement in report.requirements for check in requirement.checks]
+        return {requirement.id: requirement.checks for requirement in report.requirements}
 
     return attempt
