@@ -100,3 +100,9 @@ def test_a_wrong_call_says_how_to_make_it(project, words, said):
 def test_a_server_is_given_its_port_and_its_folder_once(project):
     sessionspec(project, "init", "http", "--", "serve", "-p", "${port}", "${other}")
     assert target_in(project)["service"]["command"] == ["serve", "-p", "${port}", "$${other}", "--store=${store}"]
+
+
+@pytest.mark.parametrize(("kind", "image"), [("javascript", "image: node:"), ("python", "image: python:")])
+def test_a_gitlab_job_has_what_its_starter_runs_on(project, kind, image):
+    assert sessionspec(project, "init", kind, "--ci", "gitlab", "--source", "sessionspec").status == 0
+    assert image in (project / ".gitlab-ci.yml").read_text()

@@ -43,7 +43,7 @@ def init(
         example = starters.workflow_example(ci)
         raise SetupError(f"{path} is already there, so nothing was written. Leave out --ci, and copy from {example}")
     origin = source or (own_source() if ci else "")
-    workflow = starters.workflow(ci, origin) if ci else {}
+    workflow = starters.workflow(ci, origin, starter.get(DEFAULT_FILE) or DEFAULT_FILE.read_bytes()) if ci else {}
     for path in filter(os.path.lexists, starter | workflow):
         raise SetupError(f"{path} is already there, so nothing was written")
     starters.write(starter | workflow)

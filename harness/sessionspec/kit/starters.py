@@ -1,6 +1,7 @@
 """The files that `sessionspec init` writes."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,6 +38,7 @@ _ARGUMENTS: dict[str, list[str]] = {
 }
 _SERVER = [_OWN / "example_server.py", _OWN / "example_store.py"]
 _EXAMPLE_COMMAND = json.dumps(["${python}", f"${{here}}/{FOLDER}/example_server.py", *_ARGUMENTS["http"]])
+_USES_NODE = re.compile(r"""\$\{node\}|["'](node|npm|npx)["']|\bnpm\s*=""")
 _WORKFLOWS = {
     "github": ".github/workflows/sessionspec.yml",
     "forgejo": ".forgejo/workflows/sessionspec.yml",
@@ -65,12 +67,14 @@ def starter(kind: str, command: Sequence[str]) -> Files:
     return {DEFAULT_FILE: target.replace("COMMAND", tomlkit.item(words).as_string())}
 
 
-def workflow(forge: str, source: str | Path) -> Files:
-    """With a copy of the source, if that is a file such as a wheel."""
+def workflow(forge: str, source: str | Path, target: str | bytes = "") -> Files:
+    """A workflow for the target file with this text, and a copy of the source if that is a file such as a wheel."""
     files = Files()
+    # The runners and images of the other forges have Node.js anyway.
+    example = "gitlab-node" if forge == "gitlab" and _USES_NODE.search(os.fsdecode(target)) else forge
     if isinstance(source, Path):
         files[FOLDER / source.name], source = source.read_bytes(), f"./{FOLDER / source.name}"
-    text = read_text(workflow_example(forge)).replace('"./sessionspec"', json.dumps(source, ensure_ascii=False))
+    text = read_text(workflow_example(example)).replace('"./sessionspec"', json.dumps(source, ensure_ascii=False))
     return {workflow_path(forge): text, **files}
 
 

@@ -1,0 +1,16 @@
+sessionspec:
+  image: node:24-bookworm
+  variables:
+    SESSIONSPEC_SOURCE: "./sessionspec" # for pip
+  before_script:
+    - apt-get update && apt-get install --yes python3-venv
+    - python3 -m venv /opt/sessionspec
+    - /opt/sessionspec/bin/pip install "$SESSIONSPEC_SOURCE"
+    # Build or install your implementation here.
+  script:
+    - /opt/sessionspec/bin/sessionspec run sessionspec.toml
+  artifacts:
+    when: always
+    paths: [sessionspec-out]
+    reports:
+      junit: sessionspec-out/junit.xml
