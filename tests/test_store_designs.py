@@ -91,7 +91,7 @@ class CarelessLog(Log):
 
 
 class Ticking(Document):
-    """Its main thread writes while a timer runs, and no local disk would make that fail."""
+    """It writes while a timer runs, which on a local disk makes no call fail."""
 
     def save(self, id, texts):
         if not (child := os.fork()):
@@ -99,7 +99,7 @@ class Ticking(Document):
                 signal.signal(signal.SIGALRM, lambda *_: None)
                 signal.setitimer(signal.ITIMER_REAL, 0.0001, 0.0001)
                 for _ in range(100):
-                    os.chmod(self.store, 0o700)
+                    os.rename(self.store, self.store)
                 super().save(id, texts)
                 os._exit(0)
             finally:
