@@ -170,6 +170,11 @@ class Judged(Value):
         return sorted({scenario_of(check.name) for check in self.checks if check.was_skipped} - failed)
 
 
+class Release(Value):
+    name: str
+    version: str
+
+
 class TargetRecord(Value):
     quoting = ("name", "version", "label")
 
@@ -181,6 +186,8 @@ class TargetRecord(Value):
     traits: dict[str, Any] = {}
     digest: str = ""
     """Of what the target file starts, so that it is the same from any folder."""
+    earlier: Release | None = None
+    """In an upgrade, the release whose store was taken over."""
 
 
 class Generated(Value):
