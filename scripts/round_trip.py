@@ -16,12 +16,14 @@ from sessionspec_reference.mutants import FAULTS
 def round_trip(name: str, folder: Path, shrink_seconds: float) -> str:
     reference = resolve(REFERENCE)
     faulty = with_mutant(reference, "fault", name)
-    search = Settings(FAULTS[name].breaks, ("hypothesis",), jobs=default_jobs(), shrink_seconds=shrink_seconds)
+    search = Settings(
+        FAULTS[name].breaks, ("hypothesis",), jobs=default_jobs(), shrink_seconds=shrink_seconds, purpose="sample"
+    )
     found = run(faulty, search, folder / "search").having("fail")
     if not found:
         return "not caught"
     ids = tuple(f"CASE-{requirement.id}" for requirement in found)
-    replay = Settings(ids, ("behave",), cases=(folder / "search" / "counterexamples",))
+    replay = Settings(ids, ("behave",), cases=(folder / "search" / "counterexamples",), purpose="sample")
     red, green = (_verdicts(run(target, replay, folder / "replay")) for target in (faulty, reference))
     return "round trip" if (red, green) == ({"fail"}, {"pass"}) else f"BROKEN: {red} on the fault, {green} without"
 

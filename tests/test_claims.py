@@ -5,6 +5,7 @@ import json
 import pytest
 
 from made_reports import check, judged, report
+from sessionspec.process.writes import why_unwatchable
 from sessionspec.reports.merge import merge
 from sessionspec.reports.model import verdict_of
 from stores import checks_of, write_cases, write_store
@@ -216,3 +217,47 @@ def test_a_request_that_outgrows_the_context_names_its_key(tmp_path):
     write_store(tmp_path, settings="model.context = 300", base="Agent")
     ran = sessionspec(tmp_path, "run", "--only", "HISTORY-1", *QUICK)
     assert "sets model.context to 300 tokens" in ran.stdout
+
+
+MAPPED = """
+def add(self, id, message):
+    import mmap
+    path, line = self.folder / id, json.dumps(message).encode() + b"\\n"
+    with path.open("a+b") as file:
+        file.truncate(path.stat().st_size + len(line))
+        with mmap.mmap(file.fileno(), 0) as memory:
+            memory[-len(line):] = line
+
+def messages(self, id):
+    self.open(id)
+    path = self.folder / id
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+"""
+
+
+@pytest.mark.skipif(bool(why_unwatchable()), reason="writes cannot be watched here")
+def test_a_turn_that_is_written_through_memory_earns_no_pass_by_the_calls_around_it(tmp_path):
+    write_store(tmp_path, MAPPED)
+    ran = sessionspec(tmp_path, "run", "--only", "CRASH-4", "--check", "of a turn", *QUICK)
+    assert (ran.status, checks_of(ran, "pass")) == (1, []), ran.output
+    assert "as through mmap" in checks_of(ran, "not_exercised")[0]["message"]
+
+
+def test_damage_to_a_file_that_holds_nothing_of_the_session_earns_no_pass(tmp_path):
+    decoy = """
+    capabilities = [*Store.capabilities, "files"]
+
+    def files(self, id):
+        (self.folder / "decoy").write_text("{}\\n{}\\n")
+        return {"paths": ["decoy"]}
+    """
+    write_store(tmp_path, decoy)
+    ran = sessionspec(tmp_path, "run", "--only", "CRASH-2", *QUICK)
+    assert (ran.status, checks_of(ran, "pass")) == (1, []), ran.output
+    assert "hold nothing of it" in checks_of(ran, "not_exercised")[0]["message"]
+
+
+def test_scribbling_on_nothing_earns_no_pass(tmp_path):
+    write_store(tmp_path, 'capabilities = [*Store.capabilities, "scribble"]\ndef scribble(self, handle): pass')
+    ran = sessionspec(tmp_path, "run", "--only", "EXPORT-3", *QUICK)
+    assert (ran.status != 0, checks_of(ran, "pass")) == (True, []), ran.output

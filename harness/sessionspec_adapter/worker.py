@@ -101,6 +101,8 @@ class Worker:
             arguments["handle"] = self._handles[params["handle"]]
         result = self._invoke(getattr(self._adapter, name), arguments)
         if method == "scribble":
+            if result is None:
+                raise BadAdapter("scribble() returned None, and has to return what the implementation's reads return")
             deface(result)
             return {}
         if method == "release":

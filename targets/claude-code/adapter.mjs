@@ -73,6 +73,7 @@ const methods = {
         listed: "first_turn",
         existence: "explicit",
         compaction: "in_place",
+        triggers: ["overflow", "usage"],
         history: "context",
         settle: 0.3,
         tool: { name: "Bash", arguments: { command: "curl -sSf '${url}'" } },

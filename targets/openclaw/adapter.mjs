@@ -72,6 +72,7 @@ const methods = {
       traits: {
         listed: "create",
         compaction: rotates ? "rotate" : "in_place",
+        triggers: ["overflow", "usage"],
         history: rotates ? "context" : "full",
         formats: ["trajectory"],
         text_formats: ["trajectory"],

@@ -96,6 +96,7 @@ const methods = {
         listed: "first_turn",
         existence: "explicit",
         compaction: "in_place",
+        triggers: ["overflow", "usage"],
         history: "context",
         formats: ["jsonl", "html"],
         text_formats: ["jsonl"], // the page holds the conversation in base64

@@ -100,6 +100,13 @@ def files_of(world: World, session: Session) -> list[Path]:
         raise AdapterError(
             f"the adapter answered files with {strays[0]}, which is no file in the store or the scratch HOME"
         )
+    holding = {
+        path.stat().st_ino
+        for path, text in stored_files(world)
+        if path.suffix != ".log" and any(marker in text for marker in session.markers)
+    }
+    if holding and holding.isdisjoint(path.stat().st_ino for path in paths):
+        raise NotExercised(f"the files that the adapter names for {session.name} hold nothing of it, and others do")
     return _once_each(paths)
 
 

@@ -5,6 +5,7 @@ import itertools
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from sessionspec.checks.backend import excuse_unreported_bindings
 from sessionspec.checks.stored import legible
@@ -48,6 +49,7 @@ class Rehearsal:
             act()
             world.settle()
         self.after, self._end = world.ledger, self.checkpoints.take()
+        self._require_writes_seen()
         if not self.writes:
             raise Unsupported("an action that writes to its scratch folders")
         try:
@@ -145,6 +147,17 @@ class Rehearsal:
         if driver.store_is_on_disk is False:
             raise Unsupported(ON_DISK)
         driver.store_is_on_disk = True
+
+    def _require_writes_seen(self) -> None:
+        """A file that gains the action's turns by no watched call was written through memory, where nothing can fail."""
+        said_before = {turn.marker for record in self.before.values() for turn in record.turns}
+        said = {turn.marker for record in self.after.values() for turn in record.turns} - said_before
+        filled = {write.path for write in self.writes if write.brings_content}
+        files = {path: entry for path, entry in self._end.image.items() if not path.endswith(".log")}
+        seen = {entry.blocks for path, entry in files.items() if any(map(Path(path).is_relative_to, filled))}
+        for path, entry in files.items():
+            if entry.blocks not in seen and any(marker.encode() in legible(entry.blocks) for marker in said):
+                raise NotExercised(f"`{Path(path).name}` was written by no call that can be watched, as through mmap")
 
     def _by_variety(self, points: Sequence[int]) -> list[int]:
         """One of each kind of write in turn, and those beside the files that hold sessions before logs and caches."""

@@ -73,7 +73,9 @@ def bisect(
     found, ids = resolve(target), options.comma_separated(only)
     if not ids:
         raise SetupError("--only: name the requirement to look for")
-    settings = Settings(ids, ("behave",), check, tuple(cases or ()), seed, jobs or default_jobs(), no_baseline=True)
+    settings = Settings(
+        ids, ("behave",), check, tuple(cases or ()), seed, jobs or default_jobs(), no_baseline=True, purpose="sample"
+    )
     plan.choose(
         catalogue.load([*found.cases, *settings.cases], settings.engines), found, settings
     )  # before any install

@@ -49,6 +49,11 @@ class Write:
         """On a full disk, files can still be emptied, renamed and removed, and mostly made."""
         return self.call in _NEED_ROOM
 
+    @property
+    def brings_content(self) -> bool:
+        """Whether it puts data at the path, by writing it or by giving a name to it."""
+        return self.call in ("rename", "link") or (self.needs_room and self.call not in ("mkdir", "fallocate"))
+
     def append_half(self) -> int | None:
         """Does what an append does that finds too little room, and returns its count. None for any other call."""
         thread, (descriptor, address, size, *_) = self.notification.thread, self.notification.arguments
