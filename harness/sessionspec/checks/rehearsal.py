@@ -149,7 +149,7 @@ class Rehearsal:
         driver.store_is_on_disk = True
 
     def _require_writes_seen(self) -> None:
-        """A file that gains the action's turns by no watched call was written through memory, where nothing can fail."""
+        """A file that gains the action's turns by no watched call was written in a way that cannot be tried."""
         said_before = {turn.marker for record in self.before.values() for turn in record.turns}
         said = {turn.marker for record in self.after.values() for turn in record.turns} - said_before
         filled = {write.path for write in self.writes if write.brings_content}
