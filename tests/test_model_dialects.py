@@ -289,3 +289,107 @@ def test_responses_are_compacted_on_request_and_past_a_threshold(model):
     managed["context_management"][0]["compact_threshold"] = 900
     responses.create(input="three", previous_response_id=second.id, **managed)
     assert sent(model) == [second.output[0].encrypted_content, second.output_text, "three"]
+
+
+def test_a_streamed_response_overflows_inside_its_stream(model):
+    client = openai.OpenAI(base_url=model.url, api_key="dummy", max_retries=0)
+    with client.responses.with_streaming_response.create(model="m", input="x" * 4000, stream=True) as stream:
+        _, error, failed = (json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:"))
+    assert (error["type"], failed["type"], model.script.requests[0].flaw.name) == (
+        "error",
+        "response.failed",
+        "OVERFLOW",
+    )
+    assert {error["code"], error["error"]["code"], failed["response"]["error"]["code"]} == {"context_length_exceeded"}
+
+
+def test_a_request_that_asks_for_truncation_does_not_overflow(model):
+    context = [{"role": "user", "content": text} for text in ("x" * 4000, "more")]
+    assert (
+        connect(Responses, model.url).client.responses.create(model="m", input=context, truncation="auto").output_text
+    )
+
+
+def test_a_compaction_trigger_gets_a_summary_and_no_reply(model):
+    context = [{"role": "user", "content": model.marker}, {"type": "compaction_trigger"}]
+    (item,) = connect(Responses, model.url).ask(context, stream=True).following
+    assert (item.type, model.script.requests[0].side) == ("compaction", True)
+
+
+def test_a_stored_response_can_be_read_and_deleted(model):
+    responses = connect(Responses, model.url).client.responses
+    first = responses.create(model="m", input="one")
+    second = responses.create(model="m", input="two", previous_response_id=first.id)
+    assert responses.retrieve(second.id) == second
+    events = list(responses.retrieve(second.id, stream=True, starting_after=1))
+    assert (events[0].sequence_number, events[-1].response) == (2, second)
+    listed = responses.input_items.list(second.id, limit=1)
+    assert [item.content[0].text for item in listed] == ["two", first.output_text, "one"]
+    responses.delete(second.id)
+    with pytest.raises(openai.NotFoundError):
+        responses.retrieve(second.id)
+
+
+def test_an_item_keeps_its_id_in_a_conversation_and_cannot_be_sent_again(model):
+    client = connect(Responses, model.url).client
+    id, items = client.conversations.create().id, client.conversations.items
+    (reply,) = client.responses.create(model="m", input="one", conversation=id).output
+    assert items.retrieve(reply.id, conversation_id=id).content == reply.content
+    with pytest.raises(openai.BadRequestError, match="Duplicate item found"):
+        client.responses.create(model="m", input=[reply], conversation=id)
+    with pytest.raises(openai.BadRequestError, match="already in conversation"):
+        items.create(id, items=[{"id": reply.id}])
+    items.delete(reply.id, conversation_id=id)
+    assert [item.role for item in items.list(id)] == ["user"]
+    with pytest.raises(openai.NotFoundError):
+        items.delete(reply.id, conversation_id=id)
+
+
+def test_a_conversation_keeps_its_metadata(model):
+    conversations = connect(Responses, model.url).client.conversations
+    id = conversations.create(metadata={"a": "1"}).id
+    assert conversations.retrieve(id).metadata == {"a": "1"}
+    conversations.update(id, metadata={"b": "2"})
+    assert conversations.retrieve(id).metadata == {"b": "2"}
+
+
+def test_omitted_thinking_has_no_text_and_any_is_accepted_back(model):
+    client, prompt = connect(Anthropic, model.url).client, {"role": "user", "content": model.marker}
+    request = {"model": "m", "max_tokens": 2000, "thinking": {"type": "adaptive", "display": "omitted"}}
+    model.inject(Action.SAY, reasons=True)
+    with client.messages.stream(messages=[prompt], **request) as events:
+        thinking, reply = events.get_final_message().content
+    assert thinking.thinking == ""
+    for text in ("", "anything"):
+        said = {"role": "assistant", "content": [{**thinking.to_dict(), "thinking": text}, reply]}
+        client.messages.create(messages=[prompt, said, prompt], **request)
+
+
+@pytest.mark.parametrize("keeps_id", [True, False])
+@pytest.mark.parametrize(
+    ("name", "reasons", "status"),
+    [("gemini-3-pro", True, 400), ("m", True, 400), ("m", False, 200), ("gemini-2.5-pro", True, 200)],
+)
+def test_gemini_demands_its_signature_back_since_version_3(model, name, reasons, status, keeps_id):
+    path, prompt = f"/models/{name}:generateContent", {"parts": [{"text": model.marker}]}
+    model.inject(Action.TOOL, tools=CALLS[:1], reasons=reasons)
+    call = model.request("POST", path, {"contents": [prompt]})[1]["candidates"][0]["content"]["parts"][-1]
+    bare = {key: value for key, value in call["functionCall"].items() if keeps_id or key != "id"}
+    said, result = (
+        {"role": "model", "parts": [{"functionCall": bare}]},
+        {"parts": [{"functionResponse": {"name": "f"}}]},
+    )
+    assert model.request("POST", path, {"contents": [prompt, said, result]})[0] == status
+    assert model.request("POST", path, {"contents": [prompt, said, result, prompt]})[0] == 200
+
+
+def test_gemini_takes_one_object_in_place_of_a_list(model):
+    body = {"system_instruction": {"parts": {"text": "be brief"}}, "contents": {"parts": {"text": "hi"}}}
+    model.request("POST", "/models/m:generateContent", {**body, "tools": {"function_declarations": {"name": "f"}}})
+    assert (sent(model), model.script.requests[0].tools) == (["be brief", "hi"], {"f"})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", ["+/8=", "-_8=", "-_8"])
+def test_base64_is_read_in_either_alphabet(text):
+    assert messages.from_base64(text) == b"\xfb\xff"

@@ -32,7 +32,7 @@ USE, RESULT = {"type": "tool_use", "id": "c", "name": "f", "input": {}}, {"type"
 TEXT, THINKING = {"type": "text", "text": "hi"}, {"type": "thinking", "thinking": "hm"}
 PAIR = [claude("assistant", USE), claude("user", RESULT)]
 ASK, FUNCTION = google("user", {"text": "hi"}), {"functionCall": {"name": "f"}}
-SIGNED, ANSWER = {"functionCall": {"id": "signed", "name": "f"}}, {"functionResponse": {"name": "f"}}
+ANSWER = {"functionResponse": {"name": "f"}}
 
 CASES = {
     "/chat/completions": [
@@ -62,16 +62,18 @@ CASES = {
         ("EMPTY_MESSAGE", [HI, claude("assistant", {**TEXT, "text": ""}, USE), PAIR[1]]),
         ("BAD_ARGUMENTS", [HI, claude("assistant", {**USE, "input": '{"half'}), PAIR[1]]),
         ("CHANGED_SIGNATURE", [HI, claude("assistant", {**THINKING, "thinking": "hm.", "signature": SIGNATURE}), HI]),
+        (None, [HI, claude("assistant", {**THINKING, "thinking": "", "signature": SIGNATURE}), HI]),
+        ("CHANGED_SIGNATURE", [HI, claude("assistant", {**THINKING, "thinking": "", "signature": ""}), HI]),
         ("MISSING_SIGNATURE", [HI, claude("assistant", THINKING), HI]),
         ("LONE_SURROGATE", [ODD]),
     ],
     GEMINI: [
-        (None, [ASK, google("model", SIGNED), google("user", ANSWER), google("user", {"text": "\ud83d"})]),
+        (None, [ASK, google("model", FUNCTION), google("user", ANSWER), google("user", {"text": "\ud83d"})]),
         (
             None,
             [
                 ASK,
-                google("model", {**SIGNED, "thought_signature": "skip_thought_signature_validator"}),
+                google("model", {**FUNCTION, "thought_signature": "skip_thought_signature_validator"}),
                 google("user", ANSWER),
             ],
         ),
@@ -80,7 +82,6 @@ CASES = {
         ("EMPTY_MESSAGE", [ASK, google("model"), ASK]),
         ("BAD_ARGUMENTS", [ASK, google("model", {"functionCall": {"name": "f", "args": "{"}}), google("user", ANSWER)]),
         ("CHANGED_SIGNATURE", [ASK, google("model", {"text": "yes", "thoughtSignature": "AAAA"}), ASK]),
-        ("MISSING_SIGNATURE", [ASK, google("model", SIGNED), google("user", ANSWER)]),
     ],
 }
 
@@ -88,7 +89,6 @@ CASES = {
 @pytest.mark.parametrize(("path", "cause", "context"), [(path, *case) for path in CASES for case in CASES[path]])
 def test_a_request_is_refused_for_its_own_cause(path, cause, context):
     with contextlib.closing(Served()) as model:
-        model.script.signed.add("signed")
         status, body = model.request("POST", path, {KEYS[path]: context})
         (request,) = model.script.requests
     expected = (400, cause, True) if cause else (200, None, False)

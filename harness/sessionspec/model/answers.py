@@ -60,7 +60,7 @@ async def admit(script: Script, request: Request, flaws: Iterable[Refusal] = ())
     if injection and injection.action is Action.OVERFLOW:
         script.swollen.update([*_markers_said(request)][-1:])
         raise Refusal(Cause.OVERFLOW, size=max(size, limit + 2000), limit=limit)
-    if script.context and size > limit and request.asks_the_model:
+    if script.context and size > limit and request.asks_the_model and not request.truncates:
         request.flaw = Cause.OVERFLOW
         raise Refusal(Cause.OVERFLOW, size=size, limit=limit)
     return injection
@@ -73,7 +73,6 @@ async def answer(script: Script, request: Request, flaws: Iterable[Refusal] = ()
         ToolCall(f"call_{number}{n}", each["name"], each["arguments"]) for n, each in enumerate(injection.tools)
     )
     reasoning = texts.reasoning(number) if injection.reasons and may_reason else ""
-    script.signed.update(call.id for call in calls[:1] if reasoning)
 
     said = [Part(PartType.REASONING, reasoning)] if reasoning else []
     if request.side:

@@ -75,7 +75,7 @@ def attachment(data: str) -> Part:
 def from_base64(text: str) -> bytes:
     """In either alphabet, since Google's SDKs read one and write the other. Empty if it is none."""
     try:
-        return base64.urlsafe_b64decode(text + "==")
+        return base64.b64decode(text.replace("-", "+").replace("_", "/") + "==")
     except ValueError:
         return b""
 

@@ -43,6 +43,8 @@ class Request:
     side: bool = False
     tools: frozenset[str] = frozenset()
     """The names of the tools that it offers. A built-in tool that has no name goes by its type."""
+    truncates: bool = False
+    """Whether it asks the provider to cut a context that is too long, and not to refuse it."""
     at: float = field(default_factory=time.monotonic)
     actions: list[Action] = field(default_factory=list)
     answer: str = ""
@@ -115,6 +117,32 @@ class Injection:
         return self.side == request.side and any(marker in asked for marker in self.markers)
 
 
+@dataclass(frozen=True)
+class CallPlace:
+    """Identifies a tool call without its id, which a client need not send back."""
+
+    prompt: tuple[str, ...]
+    """The markers in the prompt of its turn."""
+    calls_before: int
+    """How many calls its turn had made."""
+    text: str
+
+
+@dataclass(frozen=True)
+class StoredResponse:
+    body: Json
+    input: list[Json]
+    """The items that it was made from, with those of the responses before it."""
+
+
+@dataclass
+class Kept:
+    """What OpenAI stores, by id."""
+
+    responses: dict[str, StoredResponse] = field(default_factory=dict)
+    items: dict[str, Json] = field(default_factory=dict)
+
+
 class Script:
     """The state behind one store's model URL."""
 
@@ -129,15 +157,16 @@ class Script:
         self.side = side
         self.requests: list[Request] = []
         self.conversations: dict[str, list[Json]] = {}
+        self.metadata: dict[str, Json] = {}
+        """The metadata of each conversation."""
         self.minted: list[str] = []
         self.homes: dict[str, str] = {}
         """For each marker, the conversation that was first to receive it."""
         self.swollen: set[str] = set()
         """The replies that came with a report of huge usage, and the prompts that were said to overflow."""
-        self.signed: set[str] = set()
-        """The ids of the tool calls that came with a signature."""
-        self.kept: dict[str, list[Json]] = {}
-        """What the provider keeps under an id: of a response, its whole context, and of an item, itself."""
+        self.signed: set[CallPlace] = set()
+        """The tool calls that Gemini's dialect gave a signature."""
+        self.kept = Kept()
         self.last_activity = 0.0
         self._injections: list[Injection] = []
         self._lock = threading.Lock()

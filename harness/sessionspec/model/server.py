@@ -93,6 +93,8 @@ class ModelServer:
 async def _other(script: Script, http: web.BaseRequest, path: str, body: Json, dialect: ModuleType) -> Response:
     if path.startswith("/conversations"):
         return await conversations.serve(script, http.method, path, dict(http.query), body)
+    if path.startswith("/responses/"):
+        return responses.serve_stored(script, http.method, path, dict(http.query))
     if http.method == "GET" and (listed := re.fullmatch("/models(?:/(.+))?", path)):
         response: Response = dialect.models(script, listed[1])
         return response

@@ -23,6 +23,7 @@ class Cause(Enum):
     MISSING_SIGNATURE = "reasoning without its signature"
     LONE_REASONING = "reasoning without what followed it"
     UNKNOWN_ID = "an id that the provider does not have"
+    ALREADY_ADDED = "an item that its conversation already has"
     OVERFLOW = "more than the context window holds"
     # What no request is to blame for, or what is no request at all.
     REJECTED = "a rejection"
@@ -74,13 +75,13 @@ def repeated(ids: Sequence[str]) -> Iterator[Refusal]:
     return (Refusal(Cause.REPEATED_ID, id=id) for id, times in collections.Counter(ids).items() if times > 1)
 
 
-def sign(reasoning: str) -> str:
-    """It needs no record, so that it is still good in a copy of the session in another store."""
+def sign(reasoning: str, purpose: bytes = b"") -> str:
+    """A signature that needs no record, so that it is still good in a copy of the session in another store."""
     digest = hashlib.sha256(reasoning.encode(errors="replace")).digest()
-    return base64.b64encode(digest + hashlib.sha512(digest).digest()).decode()
+    return base64.b64encode(digest + hashlib.sha512(purpose + digest).digest()).decode()
 
 
-def is_genuine(signature: str) -> bool:
-    """For a provider that does not hold a signature to the text that it showed."""
+def is_genuine(signature: str, purpose: bytes = b"") -> bool:
+    """Whether `sign` made the signature for this purpose, from whatever text."""
     content = from_base64(signature)
-    return content[32:] == hashlib.sha512(content[:32]).digest()
+    return content[32:] == hashlib.sha512(purpose + content[:32]).digest()

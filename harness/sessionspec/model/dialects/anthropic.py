@@ -1,6 +1,7 @@
 """Anthropic's Messages."""
 
 import itertools
+import json
 from collections.abc import Iterator
 
 from sessionspec.ledger.messages import Message, Part, PartType
@@ -25,6 +26,7 @@ WORDING = {
     Cause.OVERFLOW: "prompt is too long: {size} tokens > {limit} maximum",
 }
 _NO_CONTENT = "all messages must have non-empty content except for the optional final assistant message"
+_OMITTED = b"omitted"  # marks the signature of a thinking block whose text was not shown
 
 
 def error(refusal: Refusal) -> Response:
@@ -42,16 +44,18 @@ def models(script: Script, name: str | None) -> Response:
 async def create(script: Script, path: str, body: Json) -> Response:
     tools = [tool.get("name") or tool["type"] for tool in body.get("tools") or ()]
     request = script.request(path, body.get("model"), _read(body), tools)
-    thinks = (body.get("thinking") or {}).get("type", "disabled") != "disabled"
+    thinking = body.get("thinking") or {}
+    thinks = thinking.get("type", "disabled") != "disabled"
     answer = await answers.answer(script, request, _flaws(body, request.messages), may_reason=thinks)
+    content = list(_content(answer, omits_thinking=thinking.get("display") == "omitted"))
     message = {
         **{"id": f"msg_{answer.number}", "type": "message", "role": "assistant", "model": body.get("model")},
-        "content": [block for block, _ in _content(answer)],
+        "content": [block for block, _ in content],
         "stop_reason": "tool_use" if answer.calls else "max_tokens" if answer.cut_short else "end_turn",
         "stop_sequence": None,
         "usage": {"input_tokens": answer.tokens_read, "output_tokens": answer.tokens_written},
     }
-    return Response(typed(_events(message, answer)) if body.get("stream") else message, answer=answer)
+    return Response(typed(_events(message, content)) if body.get("stream") else message, answer=answer)
 
 
 async def count_tokens(script: Script, path: str, body: Json) -> Response:
@@ -98,29 +102,41 @@ def _flaws(body: Json, read: list[Message]) -> Iterator[Refusal]:
                 yield Refusal(Cause.EMPTY_MESSAGE, at=at, what="text content blocks must be non-empty")
             if block["type"] == "tool_use" and not isinstance(block.get("input"), dict):
                 yield Refusal(Cause.BAD_ARGUMENTS, at=at)
-            if block["type"] == "thinking" and block.get("signature") != strictness.sign(block.get("thinking") or ""):
+            if block["type"] == "thinking" and not _fits_its_signature(block):
                 yield Refusal(Cause.CHANGED_SIGNATURE if "signature" in block else Cause.MISSING_SIGNATURE, at=at)
     yield from strictness.repeated([part.call for it in read for part in it.parts if part.type is PartType.TOOL_CALL])
     yield from strictness.unpaired(read)
 
 
-def _content(answer: Answer) -> Iterator[tuple[Json, list[Json]]]:
+def _fits_its_signature(block: Json) -> bool:
+    """A block may come back without its text. If the text was omitted, whatever stands in its place is ignored."""
+    text, signature = block.get("thinking"), block.get("signature") or ""
+    if strictness.is_genuine(signature, _OMITTED):
+        return True
+    return signature == strictness.sign(text) if text else strictness.is_genuine(signature)
+
+
+def _content(answer: Answer, *, omits_thinking: bool) -> Iterator[tuple[Json, list[Json]]]:
     """Each block, with the deltas that a stream builds it from."""
     if answer.reasoning:
-        deltas = [{"type": "thinking_delta", "thinking": piece} for piece in chunks(answer.reasoning)]
-        block = {"type": "thinking", "thinking": answer.reasoning, "signature": answer.signature}
-        yield block, [*deltas, {"type": "signature_delta", "signature": answer.signature}]
+        shown = "" if omits_thinking else answer.reasoning
+        signature = strictness.sign(answer.reasoning, _OMITTED) if omits_thinking else answer.signature
+        deltas = [{"type": "thinking_delta", "thinking": piece} for piece in chunks(shown)]
+        block = {"type": "thinking", "thinking": shown, "signature": signature}
+        yield block, [*deltas, {"type": "signature_delta", "signature": signature}]
     if answer.text:
         yield {"type": "text", "text": answer.text}, [{"type": "text_delta", "text": it} for it in chunks(answer.text)]
     for call in answer.calls:
-        deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in argument_chunks(call)]
+        deltas = [
+            {"type": "input_json_delta", "partial_json": piece} for piece in argument_chunks(json.dumps(call.arguments))
+        ]
         yield {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}, deltas
 
 
-def _events(message: Json, answer: Answer) -> Iterator[Json]:
+def _events(message: Json, content: list[tuple[Json, list[Json]]]) -> Iterator[Json]:
     usage = {**message["usage"], "output_tokens": 1}
     yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None, "usage": usage}}
-    for index, (block, deltas) in enumerate(_content(answer)):
+    for index, (block, deltas) in enumerate(content):
         blank = {name: type(block[name])() for name in ("text", "thinking", "signature", "input") if name in block}
         yield {"type": "content_block_start", "index": index, "content_block": {**block, **blank}}
         yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)

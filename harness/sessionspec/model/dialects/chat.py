@@ -4,6 +4,7 @@ import itertools
 import json
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from sessionspec.ledger.messages import Message
 from sessionspec.model import answers, messages, strictness
@@ -20,15 +21,17 @@ WORDING = {
     "with 'tool_calls'.",
     Cause.REPEATED_ID: "Invalid parameter: Duplicate value for 'tool_call_id' of '{id}'.",
     Cause.EMPTY_MESSAGE: "Invalid value for 'content': expected a string, got null.",
+    Cause.ALREADY_ADDED: "Item already in conversation",
     Cause.LONE_SURROGATE: "Invalid body: failed to parse JSON value.",
     Cause.OVERFLOW: "This model's maximum context length is {limit} tokens. However, your messages resulted in {size} "
     "tokens. Please reduce the length of the messages.",
 }
-_CODES = {
+CODES = {
     Cause.OVERFLOW: "context_length_exceeded",
     Cause.RATE_LIMIT: "rate_limit_exceeded",
     Cause.CHANGED_SIGNATURE: "invalid_encrypted_content",
     Cause.UNKNOWN_ID: "previous_response_not_found",
+    Cause.ALREADY_ADDED: "item_already_in_conversation",
 }
 
 
@@ -36,7 +39,7 @@ def error(refusal: Refusal, wording: Mapping[Cause, str] = WORDING) -> Response:
     status, message = worded(refusal, wording)
     kind = {429: "requests", 500: "server_error"}.get(status, "invalid_request_error")
     return Response(
-        {"error": {"message": message, "type": kind, "param": None, "code": _CODES.get(refusal.cause)}}, status
+        {"error": {"message": message, "type": kind, "param": None, "code": CODES.get(refusal.cause)}}, status
     )
 
 
@@ -70,13 +73,20 @@ def _tools(body: Json) -> Iterator[str]:
 
 
 def _read(given: Json) -> Message:
+    """A `function_call`, and the `function` message that answers it, have no id."""
     content = given.get("content")
     if given["role"] == "tool":
         return messages.tool_result(str(given.get("tool_call_id")), messages.text_of(content))
+    if given["role"] == "function":
+        return messages.tool_result("", messages.text_of(content))
     blocks = content if isinstance(content, list) else ()
     parts = [messages.attachment(each["image_url"]["url"]) for each in blocks if each.get("type") == "image_url"]
     for call in given.get("tool_calls") or ():
-        parts.append(messages.tool_call(str(call.get("id")), call["function"]["name"], call["function"]["arguments"]))
+        called = call.get("function") or call["custom"]
+        arguments = called["arguments"] if call.get("function") else {"input": called["input"]}
+        parts.append(messages.tool_call(str(call.get("id")), called["name"], arguments))
+    if called := given.get("function_call"):
+        parts.append(messages.tool_call("", called["name"], called["arguments"]))
     return messages.message(given["role"], messages.text_of(content), parts)
 
 
@@ -85,9 +95,15 @@ def _flaws(body: Json, read: list[Message]) -> Iterator[Refusal]:
     for role, run in itertools.groupby(body["messages"], lambda each: each["role"]):
         if role == "tool":
             yield from strictness.repeated([each.get("tool_call_id") for each in run])
-        elif any(each.get("content") is None and not (each.get("tool_calls") or each.get("refusal")) for each in run):
+        elif role != "function" and any(map(_is_empty, run)):
             yield Refusal(Cause.EMPTY_MESSAGE)
-    yield from strictness.unpaired(read)
+    # Only calls and results that have an id must be paired.
+    yield from strictness.unpaired([replace(each, parts=tuple(it for it in each.parts if it.call)) for each in read])
+
+
+def _is_empty(given: Json) -> bool:
+    in_place_of_content = ("tool_calls", "function_call", "refusal", "audio")
+    return given.get("content") is None and not any(map(given.get, in_place_of_content))
 
 
 def _message(answer: Answer) -> Json:
@@ -108,5 +124,5 @@ def _deltas(answer: Answer) -> Iterator[Json]:
     for index, call in enumerate(answer.calls):
         start = {"index": index, "id": call.id, "type": "function", "function": {"name": call.name, "arguments": ""}}
         yield {"tool_calls": [start]}
-        for piece in argument_chunks(call):
+        for piece in argument_chunks(json.dumps(call.arguments)):
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}

@@ -9,7 +9,7 @@ from sessionspec.ledger.messages import Message, Part, PartType
 from sessionspec.model import answers, messages, strictness
 from sessionspec.model.answers import Answer
 from sessionspec.model.dialects.wire import MODEL, Response, chunks, event, worded
-from sessionspec.model.script import Request, Script
+from sessionspec.model.script import CallPlace, Request, Script
 from sessionspec.model.strictness import Cause, Refusal
 from sessionspec.protocol.schema import Json
 
@@ -26,6 +26,8 @@ WORDING = {
 }
 # What a client may put in place of a signature that it does not have.
 _STAND_INS = ("skip_thought_signature_validator", "context_engineering_is_the_way_to_go")
+# Signatures are demanded since Gemini 3, except by its image models. An unknown name counts as a current model.
+_NEEDS_NO_SIGNATURE = re.compile(r"gemini-[12]\b|gemini-.*-image")
 
 
 def error(refusal: Refusal) -> Response:
@@ -41,8 +43,16 @@ def models(script: Script, name: str | None) -> Response:
 
 async def generate(script: Script, path: str, body: Json) -> Response:
     model, _, method = path.removeprefix("/models/").rpartition(":")
-    request = script.request(path, model, _read(body), _tools(body))
-    answer = await answers.answer(script, request, _flaws(script, body, request.messages))
+    request, contents = script.request(path, model, _read(body), _tools(body)), _contents(body)
+    signed = set() if _NEEDS_NO_SIGNATURE.search(model) else script.signed
+    answer = await answers.answer(script, request, _flaws(contents, request.messages, signed))
+    if answer.calls:
+        answered = [*contents, {"role": "model", "parts": _parts(answer, [])}]
+        for place, part in _calls_of_this_turn(answered)[-len(answer.calls) :]:
+            if "thoughtSignature" in part:
+                script.signed.add(place)
+            else:
+                script.signed.discard(place)  # an earlier try of this turn may have had one
     read, written = answer.tokens_read, answer.tokens_written
     usage = {"promptTokenCount": read, "candidatesTokenCount": written, "totalTokenCount": read + written}
 
@@ -78,12 +88,25 @@ def _field(holder: Json, name: str) -> Any:
     return holder.get(name, holder.get("".join(f"_{c.lower()}" if c.isupper() else c for c in name)))
 
 
+def _list(value: Any) -> list[Json]:
+    """The API takes one object in place of a list of them."""
+    return [value] if isinstance(value, dict) else value or []
+
+
+def _contents(body: Json) -> list[Json]:
+    """The request's contents, each with a role and a list of parts."""
+    return [
+        {"role": (each.get("role") or "user").lower(), "parts": _list(each.get("parts"))}
+        for each in _list(body["contents"])
+    ]
+
+
 def _tools(body: Json) -> Iterator[str]:
     """A built-in tool goes by its key, in camel case."""
-    for key, value in (pair for tool in body.get("tools") or () for pair in tool.items()):
+    for key, value in (pair for tool in _list(body.get("tools")) for pair in tool.items()):
         kind = re.sub("_(.)", lambda match: match[1].upper(), key)
         if kind == "functionDeclarations":
-            yield from (function["name"] for function in value or ())
+            yield from (function.get("name") or "" for function in _list(value))
         elif value is not None:
             yield kind
 
@@ -94,19 +117,19 @@ def _text(parts: list[Json]) -> str:
 
 def _read(body: Json) -> list[Message]:
     instruction = _field(body, "systemInstruction")
-    read = [messages.plain("system", _text(instruction["parts"]))] if instruction else []
+    read = [messages.plain("system", _text(_list(instruction.get("parts"))))] if instruction else []
     waiting: list[str] = []  # a result answers the call in its place, since ids are optional
-    for at, content in enumerate(body["contents"]):
-        given, role, parts = content.get("parts") or [], content.get("role") or "user", []
+    for at, content in enumerate(_contents(body)):
+        given, role, parts = content["parts"], content["role"], []
         for place, part in enumerate(given):
             if result := _field(part, "functionResponse"):
                 text = json.dumps(result.get("response"), sort_keys=True, ensure_ascii=False)
                 read.append(messages.tool_result(waiting.pop(0) if waiting else "", text))
             elif call := _field(part, "functionCall"):
                 waiting.append(call.get("id") or f"{at}.{place}")
-                parts.append(messages.tool_call(waiting[-1], call["name"], call.get("args")))
+                parts.append(messages.tool_call(waiting[-1], call.get("name") or "", call.get("args")))
             elif blob := _field(part, "inlineData"):
-                parts.append(messages.attachment(blob["data"]))
+                parts.append(messages.attachment(blob.get("data") or ""))
             elif part.get("thought"):
                 parts.append(Part(PartType.REASONING, part.get("text") or ""))
         if parts or not given or any("text" in part for part in given):
@@ -115,21 +138,33 @@ def _read(body: Json) -> list[Message]:
     return messages.joined(read, between="")
 
 
-def _flaws(script: Script, body: Json, read: list[Message]) -> Iterator[Refusal]:
-    contents = body["contents"]
-    asked = (at for at, each in enumerate(contents) if each.get("role") != "model" and _text(each.get("parts") or []))
-    this_turn = max(asked, default=0)
+def _calls_of_this_turn(contents: list[Json]) -> list[tuple[CallPlace, Json]]:
+    """The parts with a function call that follow the user's last text, each with its place."""
+    asked = [at for at, each in enumerate(contents) if each["role"] != "model" and _text(each["parts"])]
+    if not asked:
+        return []
+    prompt, *rest = contents[asked[-1] :]
+    markers = messages.plain("user", _text(prompt["parts"])).found.direct
+    calls: list[tuple[CallPlace, Json]] = []
+    for part in (part for content in rest for part in content["parts"]):
+        if call := _field(part, "functionCall"):
+            text = messages.tool_call("", call.get("name") or "", call.get("args")).text
+            calls.append((CallPlace(markers, len(calls), text), part))
+    return calls
+
+
+def _flaws(contents: list[Json], read: list[Message], signed: set[CallPlace]) -> Iterator[Refusal]:
     for at, content in enumerate(contents):
-        if not content.get("parts"):
+        if not content["parts"]:
             yield Refusal(Cause.EMPTY_MESSAGE, at=at)
-        for part in content.get("parts") or ():
+        for part in content["parts"]:
             call, signature = _field(part, "functionCall") or {}, _field(part, "thoughtSignature")
             if not isinstance(call.get("args") or {}, dict):
                 yield Refusal(Cause.BAD_ARGUMENTS, at=at)
             if signature and not (strictness.is_genuine(signature) or _is_stand_in(signature)):
                 yield Refusal(Cause.CHANGED_SIGNATURE)
-            if not signature and at > this_turn and call.get("id") in script.signed:
-                yield Refusal(Cause.MISSING_SIGNATURE)
+    if any(place in signed and not _field(part, "thoughtSignature") for place, part in _calls_of_this_turn(contents)):
+        yield Refusal(Cause.MISSING_SIGNATURE)
     yield from strictness.unpaired(read)
 
 

@@ -3,14 +3,15 @@
 import itertools
 import json
 import time
+import uuid
 from collections.abc import Iterator
 
 from sessionspec.ledger.messages import Message
 from sessionspec.model import answers, messages, strictness
-from sessionspec.model.answers import Answer, ToolCall
+from sessionspec.model.answers import Answer
 from sessionspec.model.dialects import chat, conversations, items
 from sessionspec.model.dialects.wire import Response, argument_chunks, chunks, has_hung_up, typed
-from sessionspec.model.script import Request, Script
+from sessionspec.model.script import Request, Script, StoredResponse
 from sessionspec.model.strictness import Cause, Refusal
 from sessionspec.protocol.schema import Json
 
@@ -25,6 +26,7 @@ WORDING = {
     Cause.UNKNOWN_ID: "Previous response with id '{id}' not found.",
     Cause.OVERFLOW: "Your input exceeds the context window of this model. Please adjust your input and try again.",
 }
+_IN_PROGRESS: Json = {"status": "in_progress", "incomplete_details": None, "output": [], "usage": None}
 
 
 def error(refusal: Refusal) -> Response:
@@ -34,34 +36,46 @@ def error(refusal: Refusal) -> Response:
 
 async def create(script: Script, path: str, body: Json) -> Response:
     earlier, given = _context(script, body)
-    context, output = _since_compaction(earlier + given, body), []
-    if strictness.tokens(_read(body, context)) >= (_threshold(body) or float("inf")) and len(context) > 2:
-        output = [(await _summarise(script, path, body, context))[1]]
-        context = [*output, *context[-1:]] if context[-1].get("role") == "user" else output
-    added = [item for item in context if item.get("type") in ("additional_tools", "tool_search_output")]
-    request = script.request(path, body.get("model"), _read(body, context), _tools([body, *added]))
-    answer = await answers.answer(script, request, _flaws(body, context, request.messages))
-    output += _output(answer)
-
-    id, is_whole, conversation = f"resp_{answer.number}", not answer.breaks, _conversation(body)
-    if is_whole and conversation and not _is_cancelled(script, conversation, earlier):
-        conversations.add(script, conversation, given + output)
-    if is_whole and body.get("store") is not False:
-        script.kept |= {id: earlier + given + output} | {item["id"]: [item] for item in output}
+    try:
+        answer, output = await _respond(script, path, body, _since_compaction(earlier + given, body))
+    except Refusal as refusal:
+        if body.get("stream") and refusal.cause is Cause.OVERFLOW:
+            return Response(_numbered(_failure_events(body, refusal)))
+        raise
     response = {
-        **{"id": id, "object": "response", "created_at": int(time.time()), "model": body.get("model")},
-        **{"parallel_tool_calls": True, "tool_choice": "auto", "tools": [], "error": None},
-        "conversation": {"id": conversation} if conversation else None,
-        "previous_response_id": body.get("previous_response_id"),
+        **_begun(f"resp_{answer.number}", body),
         "status": "incomplete" if answer.cut_short else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if answer.cut_short else None,
         "output": output,
         "usage": _usage(answer),
     }
-    if not body.get("stream"):
-        return Response(response, answer=answer)
-    numbered = ({**each, "sequence_number": number} for number, each in enumerate(_events(response, answer)))
-    return Response(typed(numbered), answer=answer)
+    is_whole, conversation = not answer.breaks, _conversation(body)
+    given = [item for item in given if item.get("type") != "compaction_trigger"]
+    if is_whole and body.get("store") is not False:
+        given = items.keep(script, given)
+        items.keep(script, output)
+        script.kept.responses[response["id"]] = StoredResponse(response, earlier + given)
+    if is_whole and conversation and not _is_cancelled(script, conversation, earlier):
+        conversations.add(script, conversation, given + output)
+    return Response(_numbered(_events(response)) if body.get("stream") else response, answer=answer)
+
+
+def serve_stored(script: Script, verb: str, path: str, query: dict[str, str]) -> Response:
+    """Gets or deletes a stored response, or lists its input."""
+    id, *route = path.removeprefix("/responses/").split("/")
+    if not (stored := script.kept.responses.get(id)):
+        raise Refusal(Cause.NO_ROUTE, what=f"Response with id '{id}'")
+    match verb, route:
+        case "GET", [] if query.get("stream") == "true":
+            return Response(_numbered(_events(stored.body))[int(query.get("starting_after", -1)) + 1 :])
+        case "GET", []:
+            return Response(stored.body)
+        case "GET", ["input_items"]:
+            return items.page(stored.input, query)
+        case "DELETE", []:
+            del script.kept.responses[id]
+            return Response({"id": id, "object": "response", "deleted": True})
+    raise Refusal(Cause.NO_ROUTE, what="Path")
 
 
 async def compact(script: Script, path: str, body: Json) -> Response:
@@ -94,19 +108,29 @@ def _context(script: Script, body: Json) -> tuple[list[Json], list[Json]]:
     given, previous, conversation = body.get("input") or [], body.get("previous_response_id"), _conversation(body)
     if previous and conversation:
         raise Refusal(Cause.MALFORMED, problem="'previous_response_id' and 'conversation' exclude each other")
-    if previous and previous not in script.kept:
-        raise Refusal(Cause.UNKNOWN_ID, id=previous)
-    earlier = conversations.find(script, conversation) if conversation else script.kept.get(previous or "", [])
+    earlier = list(conversations.find(script, conversation)) if conversation else []
+    if previous:
+        if not (stored := script.kept.responses.get(previous)):
+            raise Refusal(Cause.UNKNOWN_ID, id=previous)
+        earlier = stored.input + stored.body["output"]
     given = [{"role": "user", "content": given}] if isinstance(given, str) else given
-    return list(earlier), [_resolved(script, item) for item in given]
+    return earlier, [items.resolved(script, item) for item in given]
 
 
-def _resolved(script: Script, item: Json) -> Json:
-    if item.get("type") != "item_reference":
-        return item
-    if item["id"] not in script.kept:
-        raise Refusal(Cause.NO_ROUTE, what=f"Item with id '{item['id']}'")
-    return script.kept[item["id"]][0]
+async def _respond(script: Script, path: str, body: Json, context: list[Json]) -> tuple[Answer, list[Json]]:
+    """The model's answer and the output's items. A request may ask for a compaction first, or for that alone."""
+    if context and context[-1].get("type") == "compaction_trigger":
+        answer, summary = await _summarise(script, path, body, context[:-1])
+        return answer, [summary]
+    offering = [item for item in context if item.get("type") in ("additional_tools", "tool_search_output")]
+    output = []
+    if strictness.tokens(_read(body, context)) >= (_threshold(body) or float("inf")) and len(context) > 2:
+        output = [(await _summarise(script, path, body, context))[1]]
+        context = [*output, *context[-1:]] if context[-1].get("role") == "user" else output
+    request = script.request(path, body.get("model"), _read(body, context), _tools([body, *offering]))
+    request.truncates = body.get("truncation") == "auto"
+    answer = await answers.answer(script, request, _flaws(body, context, request.messages))
+    return answer, output + _output(answer)
 
 
 def _threshold(body: Json) -> int | None:
@@ -182,23 +206,48 @@ def _output(answer: Answer) -> list[Json]:
     return output
 
 
-def _events(response: Json, answer: Answer) -> Iterator[Json]:
-    begun: Json = {**response, "status": "in_progress", "incomplete_details": None, "output": [], "usage": None}
+def _begun(id: str, body: Json) -> Json:
+    """A response that has no output yet."""
+    conversation = _conversation(body)
+    return {
+        **{"id": id, "object": "response", "created_at": int(time.time()), "model": body.get("model")},
+        **{"parallel_tool_calls": True, "tool_choice": "auto", "tools": [], "error": None},
+        "conversation": {"id": conversation} if conversation else None,
+        "previous_response_id": body.get("previous_response_id"),
+        "metadata": body.get("metadata") or {},
+        **_IN_PROGRESS,
+    }
+
+
+def _numbered(events: Iterator[Json]) -> list[str]:
+    return typed({**each, "sequence_number": number} for number, each in enumerate(events))
+
+
+def _failure_events(body: Json, refusal: Refusal) -> Iterator[Json]:
+    begun = _begun(f"resp_{uuid.uuid4().hex}", body)
+    problem = {"code": chat.CODES[refusal.cause], "message": WORDING[refusal.cause]}
     yield {"type": "response.created", "response": begun}
-    calls = {call.id: call for call in answer.calls}
+    # The SDK's type has the fields at the top, and the API sends them under `error`. Clients read either.
+    fields = {**problem, "param": "input"}
+    yield {"type": "error", **fields, "error": {"type": "invalid_request_error", **fields}}
+    yield {"type": "response.failed", "response": {**begun, "status": "failed", "error": problem}}
+
+
+def _events(response: Json) -> Iterator[Json]:
+    yield {"type": "response.created", "response": {**response, **_IN_PROGRESS}}
     for index, item in enumerate(response["output"]):
         blank = {name: type(item[name])() for name in ("content", "summary", "arguments") if name in item}
         yield {"type": "response.output_item.added", "output_index": index, "item": {**item, **blank}}
-        for kind, fields in _item_events(item, calls.get(item.get("call_id"))):
+        for kind, fields in _item_events(item):
             yield {"type": f"response.{kind}", "item_id": item["id"], "output_index": index, **fields}
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
     yield {"type": f"response.{response['status']}", "response": response}
 
 
-def _item_events(item: Json, call: ToolCall | None) -> Iterator[tuple[str, Json]]:
-    if call:
-        yield from (("function_call_arguments.delta", {"delta": piece}) for piece in argument_chunks(call))
-        yield "function_call_arguments.done", {"name": call.name, "arguments": item["arguments"]}
+def _item_events(item: Json) -> Iterator[tuple[str, Json]]:
+    if item["type"] == "function_call":
+        yield from (("function_call_arguments.delta", {"delta": piece}) for piece in argument_chunks(item["arguments"]))
+        yield "function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}
     for part in item.get("content") or item.get("summary") or ():
         holder, text, at = (
             ("content_part", "output_text", {"content_index": 0, "logprobs": []})

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from sessionspec.model.answers import Answer, ToolCall
+from sessionspec.model.answers import Answer
 from sessionspec.model.strictness import STATUS, Cause, Refusal
 from sessionspec.protocol.schema import Json
 
@@ -44,10 +44,9 @@ def chunks(text: str) -> list[str]:
     return _cut(text, max(CHUNK, len(text) // MOST_CHUNKS))
 
 
-def argument_chunks(call: ToolCall) -> list[str]:
+def argument_chunks(arguments: str) -> list[str]:
     """So many that half of a stream ends among them."""
-    text = json.dumps(call.arguments)
-    return _cut(text, max(1, len(text) // ARGUMENT_CHUNKS))
+    return _cut(arguments, max(1, len(arguments) // ARGUMENT_CHUNKS))
 
 
 def _cut(text: str, size: int) -> list[str]:
