@@ -66,11 +66,15 @@ def prompt(session, text):
             sys.exit("out of luck")
         case ["helper"]:
             subprocess.Popen(["sleep", "600"], stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
-        case ["ask"]:
+        case ["ask", *when]:
+            if when == ["once cancelled"]:
+                Path(Path.home(), "waiting").touch()
+                sys.stdin.readline()
             options = [{"optionId": kind, "name": kind, "kind": kind} for kind in ("reject_once", "allow_once")]
             params = {"sessionId": session, "toolCall": {"toolCallId": "t"}, "options": options}
             send(id="p", method="session/request_permission", params=params)
-            said = [chunk("agent", json.loads(sys.stdin.readline())["result"]["outcome"]["optionId"])]
+            outcome = json.loads(sys.stdin.readline())["result"]["outcome"]
+            said = [chunk("agent", outcome.get("optionId", outcome["outcome"]))]
         case ["/save", form]:
             Path(read(session)["cwd"], f"saved.{form}").write_text(f"{session} as {form}")
             said = [chunk("agent", f"Saved to saved.{form}")]

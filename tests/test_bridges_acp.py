@@ -1,4 +1,5 @@
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -164,6 +165,27 @@ def test_a_request_outside_acp_can_delete(agent):
 def test_permission_is_granted(agent):
     rig = agent()
     assert turn(rig, session(rig), "ask")["reply"] == "allow_once"
+
+
+def test_permission_is_not_granted_between_a_cancel_and_the_next_prompt(agent):
+    rig = agent()
+    waiting = rig.process().begin("turn", handle=(handle := session(rig)), text="ask once cancelled")
+    while not ((rig.sandbox.home / "waiting").exists() or waiting.done.is_set()):
+        time.sleep(0.01)
+    rig.process().call("cancel", handle=handle)
+    assert (waiting.result()["reply"], turn(rig, handle, "ask")["reply"]) == ("cancelled", "allow_once")
+
+
+def test_an_update_of_a_tool_call_replaces_the_fields_that_it_has(agent):
+    def update(text, kind="tool_call_update", **more):
+        content = text and [{"type": "content", "content": {"type": "text", "text": text}}]
+        return {"sessionUpdate": kind, "toolCallId": "t", "content": content, **more}
+
+    updates = [update("f", "tool_call", title="look"), update("fou"), update("found"), update(None, status="completed")]
+    updates += [update("again", "tool_call", title="old"), update(None, title="new")]
+    rig = agent()
+    turn(rig, handle := session(rig), f"say {json.dumps(updates)}")
+    assert history(rig, handle)[1:] == [("tool", "look\nfound\nagain\nnew\n", False)]
 
 
 def test_an_announced_id_is_reported_and_reaches_commands(agent):

@@ -20,6 +20,28 @@ UNLISTS = """
         return {{"sessions": [each for each in self.store.sessions() if each["updated"] or each["id"] in self.live]}}
 """
 
+KEEPS_OPEN_SESSIONS = """
+    def delete(self, id):
+        raise {error}("the session is active")
+"""
+
+
+@pytest.mark.parametrize(
+    ("deletion", "error", "verdict"),
+    [
+        ("unlisted", "RuntimeError", "unsupported"),
+        ("unlisted", "PermissionError", "unsupported"),
+        ("final", "RuntimeError", "fail"),
+    ],
+)
+def test_it_may_turn_down_a_session_that_cannot_be_closed(tmp_path, deletion, error, verdict):
+    sessionspec(tmp_path, "init", "python")
+    with (tmp_path / "conformance/adapter.py").open("a") as adapter:
+        adapter.write(UNLISTS.format(deletion=deletion, updated=0) + KEEPS_OPEN_SESSIONS.format(error=error))
+        adapter.write("    refused = (PermissionError,)\n")
+    ran = sessionspec(tmp_path, "run", "--only", "DELETE-1", "--engine", "behave", "--jobs", "1")
+    assert ran.verdicts["DELETE-1"] == verdict
+
 
 @pytest.mark.parametrize(
     ("deletion", "updated", "verdicts"),

@@ -112,7 +112,7 @@ class AcpBridge(CommandBridge):
         return {"id": self._follow(handle, *heard, answer), "reply": updates.reply(heard)}
 
     async def cancel(self, handle: Live) -> None:
-        await self.agent.notify(AGENT_METHODS["session_cancel"], {"sessionId": handle.session})
+        await self.agent.cancel(handle.session)
 
     async def compact(self, handle: Live) -> Json:
         assert self._settings.compact, "acp.compact is not set"

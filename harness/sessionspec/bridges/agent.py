@@ -11,7 +11,7 @@ from subprocess import PIPE
 from typing import Any, Self
 
 import psutil
-from acp import CLIENT_METHODS, RequestError
+from acp import AGENT_METHODS, CLIENT_METHODS, RequestError
 from acp.connection import Connection
 from acp.core import DEFAULT_STDIO_BUFFER_LIMIT_BYTES
 
@@ -33,6 +33,8 @@ class Agent:
         self._settings, self._process, self._stdin = settings, process, process.stdin
         self._connection = Connection(self._serve, process.stdin, process.stdout)
         self._listeners: dict[str, dict[object, list[Json]]] = collections.defaultdict(dict)
+        self._cancelled: set[str] = set()
+        """The sessions that have been cancelled since their last prompt."""
         self._log = b""
         self._logging = asyncio.create_task(self._copy_log(process.stderr))
 
@@ -48,6 +50,8 @@ class Agent:
         return cls(settings, process)
 
     async def request(self, method: str, params: Json) -> Json:
+        if method == AGENT_METHODS["session_prompt"]:
+            self._cancelled.discard(params["sessionId"])
         try:
             return await self._connection.send_request(method, params) or {}
         except RequestError as error:
@@ -61,8 +65,10 @@ class Agent:
                 f"the agent {ending} before it answered {method}" + (f". Its log ends: {log}" if log else "")
             ) from None
 
-    async def notify(self, method: str, params: Json) -> None:
-        await self._connection.send_notification(method, params)
+    async def cancel(self, session: str) -> None:
+        """Cancels the session's prompt. Until the next one, its requests for permission are answered as cancelled."""
+        self._cancelled.add(session)
+        await self._connection.send_notification(AGENT_METHODS["session_cancel"], {"sessionId": session})
 
     @contextlib.contextmanager
     def listen(self, session: str) -> Iterator[list[Json]]:
@@ -96,7 +102,9 @@ class Agent:
         elif method == CLIENT_METHODS["session_request_permission"]:
             options = {option["kind"]: option["optionId"] for option in params["options"]}
             granted = options.get("allow_once") or options.get("allow_always")
-            return {"outcome": {"outcome": "selected", "optionId": granted} if granted else {"outcome": "cancelled"}}
+            if not granted or params["sessionId"] in self._cancelled:
+                return {"outcome": {"outcome": "cancelled"}}
+            return {"outcome": {"outcome": "selected", "optionId": granted}}
         elif not is_notification:
             raise RequestError.method_not_found(method)
         return None

@@ -15,7 +15,7 @@ _ROLES = {
 
 def messages(updates: Iterable[Json]) -> list[Json]:
     """Chunks in a row are one message until their role, their id or their audience changes."""
-    shown = (update for update in updates if update.get("sessionUpdate") in _ROLES and _text(update))
+    shown = (update for update in _current(updates) if update.get("sessionUpdate") in _ROLES and _text(update))
     return [
         {"role": role, "text": "".join(map(_text, chunks)), "internal": internal}
         for (role, _, internal), chunks in itertools.groupby(shown, _message_of)
@@ -24,6 +24,23 @@ def messages(updates: Iterable[Json]) -> list[Json]:
 
 def reply(updates: Iterable[Json]) -> str | None:
     return "\n".join(message["text"] for message in messages(updates) if message["role"] == "assistant") or None
+
+
+def _current(updates: Iterable[Json]) -> list[Json]:
+    """The updates, without each title and content of a tool call that a later update has replaced."""
+    copies = [dict(update) for update in updates]
+    of_call: dict[str | None, list[Json]] = {}
+    for update in copies:
+        if update.get("sessionUpdate") == "tool_call":
+            of_call[update.get("toolCallId")] = [update]
+        elif update.get("sessionUpdate") == "tool_call_update":
+            earlier = of_call.setdefault(update.get("toolCallId"), [])
+            for field in ("title", "content"):
+                if update.get(field) is not None:
+                    for each in earlier:
+                        each.pop(field, None)
+            earlier.append(update)
+    return copies
 
 
 def _message_of(update: Json) -> tuple[str, str | None, bool]:
