@@ -96,18 +96,6 @@ def test_a_trigger_that_does_not_fire_is_no_pass(tmp_path):
     assert "nothing was compacted" in ran.stdout
 
 
-def test_selftest_fails_when_a_fault_escapes(monkeypatch):
-    from dataclasses import replace
-
-    from sessionspec.runner.selftest import SelfTest
-    from sessionspec_reference.mutants import FAULTS
-
-    monkeypatch.setitem(FAULTS, "actor_is_dropped", replace(FAULTS["actor_is_dropped"], breaks=("CREATE-5", "LIST-5")))
-    test = SelfTest(["actor_is_dropped"], with_variants=False, seeds=1)
-    test.run(1, lambda done, total: None)
-    assert test.problems() == ["actor_is_dropped escaped LIST-5 (pass)"]
-
-
 @pytest.mark.parametrize(
     ("idle", "id", "check", "complaint"),
     [

@@ -1,13 +1,14 @@
 """Proves the suite on the reference's faults and variants, with the same checks and budgets as any run."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from sessionspec.driver.driver import Survey
 from sessionspec.errors import SetupError
 from sessionspec.process.clock import BusyClock
-from sessionspec.reports.model import Report
+from sessionspec.reports.model import Judged, Report
 from sessionspec.runner.job import Job
 from sessionspec.runner.plan import Task
 from sessionspec.runner.pool import Pool
@@ -17,7 +18,12 @@ from sessionspec.spec import catalogue
 from sessionspec.target.resolve import REFERENCE, resolve, with_mutant
 from sessionspec.text import count, did_you_mean
 from sessionspec.vocabulary import Reach
-from sessionspec_reference.mutants import FAULTS, VARIANTS
+from sessionspec_reference.mutants import FAULTS, VARIANTS, Failure
+
+# An adapter reports an exception as its class's name and its text. No fault raises one of these on purpose.
+_SLIP = re.compile(
+    r"\b(?:Assertion|Attribute|Import|Index|Key|ModuleNotFound|Name|Type|UnboundLocal)Error: [^\n]{0,200}"
+)
 
 
 class SelfTest:
@@ -54,8 +60,9 @@ class SelfTest:
         return Run(self._catalogue, with_mutant(resolve(REFERENCE), kind, name), settings)
 
     def problems(self) -> list[str]:
-        found = [f"{name} escaped {id} ({verdict})" for name, id, verdict in self._cells() if verdict != "fail"]
+        found = []
         for name in self._faults:
+            found += [f"{name} {miss}" for failure in FAULTS[name].failures if (miss := self._miss(name, failure))]
             blamed = (each.id for each in self._reports[name][0].requirements if each.verdict != "pass")
             found += [f"{name} does not pass {id}, which it spares" for id in blamed if id in FAULTS[name].spares]
         for name in self._variants:
@@ -71,9 +78,8 @@ class SelfTest:
         width = max(map(len, [*self._faults, *self._variants]))
         for name in self._faults:
             cells = (
-                f"{id} {'caught' if verdict == 'fail' else 'ESCAPED'}"
-                for each, id, verdict in self._cells()
-                if each == name
+                f"{failure.requirement} {'ESCAPED' if self._miss(name, failure) else 'caught'}"
+                for failure in FAULTS[name].failures
             )
             yield f"{name:<{width}}  {', '.join(cells)}"
         for name in self._variants:
@@ -84,12 +90,27 @@ class SelfTest:
         totals = {"fault": self._faults, "variant": self._variants, "problem": problems}
         yield ", ".join(count(len(things), noun) for noun, things in totals.items())
 
-    def _cells(self) -> Iterator[tuple[str, str, str]]:
-        for name in self._faults:
-            for id in FAULTS[name].breaks:
-                reports = self._reports[name][: None if id in self._swept else 1]
-                verdicts = (each.verdict for report in reports for each in report.requirements if each.id == id)
-                yield name, id, next((verdict for verdict in verdicts if verdict != "fail"), "fail")
+    def _miss(self, name: str, failure: Failure) -> str | None:
+        """Why the fault does not prove the requirement, in the first of its runs where it does not."""
+        judged = (
+            each for report in self._reports[name] for each in report.requirements if each.id == failure.requirement
+        )
+        runs = itertools.islice(judged, None if failure.requirement in self._swept else 1)
+        return next(filter(None, (_mismatch(each, failure) for each in runs)), None)
+
+
+def _mismatch(judged: Judged, failure: Failure) -> str | None:
+    """How a requirement's result differs from the failure that a fault names. None if it does not."""
+    if judged.verdict != "fail":
+        return f"escaped {judged.id} ({judged.verdict})"
+    failed = [check for check in judged.checks if check.verdict == "fail"]
+    # A step may allow a call to fail, and the harm then shows later as a violation of any kind.
+    calls = [call for check in failed if check.evidence for call in check.evidence.timeline if call.failed]
+    if slip := _SLIP.search("\n".join([*(check.message for check in failed), *(call.answer for call in calls)])):
+        return f"has a programming error, seen in {judged.id}: {slip[0]}"
+    if not any(failure.fits(check.kind, check.message) for check in failed):
+        return f"must fail {judged.id} as '{failure}', but failed it as '{failed[0].kind}: {failed[0].message}'"
+    return None
 
 
 def _tasks(run: Run, survey: Survey, isolated: bool) -> list[Task]:

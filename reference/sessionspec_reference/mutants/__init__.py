@@ -8,10 +8,10 @@ from typing import Any
 from sessionspec_reference import preload
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.mutants import faults, variants
-from sessionspec_reference.mutants.registry import FAULTS, VARIANTS, Mutant
+from sessionspec_reference.mutants.registry import FAULTS, VARIANTS, Failure, Mutant
 from sessionspec_reference.records import Json
 
-__all__ = ["FAULTS", "VARIANTS", "MutableAdapter", "faults", "preload", "variants"]
+__all__ = ["FAULTS", "VARIANTS", "Failure", "MutableAdapter", "faults", "preload", "variants"]
 
 
 class MutableAdapter:

@@ -1,10 +1,40 @@
 """A mutant is a subclass of one part of the reference, named for what it does differently."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 Part = TypeVar("Part", bound=type)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """How a fault must fail one requirement."""
+
+    requirement: str
+    kind: str
+    """The kind of the violation, as a report gives it. `lost` also covers `lost everything`."""
+    words: str = ""
+    """A piece of the violation's message. The kind `call failed` needs one, to say which error is meant."""
+
+    @classmethod
+    def parse(cls, text: str) -> tuple[Self, ...]:
+        """Reads a list such as `CRASH-1 lost, LIST-8 call failed: JSONDecodeError`."""
+        failures = []
+        for entry in re.split(r", (?=[A-Z]+-\d)", text):
+            if not (match := re.fullmatch(r"([A-Z]+-\d+) ([a-z ]+)(?:: (.+))?", entry)):
+                raise ValueError(f"'{entry}' must be a requirement and a kind of failure, such as 'CRASH-1 lost'")
+            if match[2] == "call failed" and not match[3]:
+                raise ValueError(f"'{entry}' must go on with a colon and a piece of the error's message")
+            failures.append(cls(*match.groups(default="")))
+        return tuple(failures)
+
+    def fits(self, kind: str, message: str) -> bool:
+        return self.kind in (kind, kind.removesuffix(" everything")) and self.words in message
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.words}" if self.words else self.kind
 
 
 @dataclass(frozen=True)
@@ -13,14 +43,18 @@ class Mutant:
     traits: dict[str, Any] = field(default_factory=dict)
     without: tuple[str, ...] = ()
     """Capabilities that it does not declare."""
-    breaks: tuple[str, ...] = ()
-    """The requirements that it must fail."""
+    failures: tuple[Failure, ...] = ()
     seen_in: tuple[str, ...] = ()
     """Public reports of its mechanism, as `project#number`."""
     spares: tuple[str, ...] = ()
     """Requirements that it must still pass, because the blame lies elsewhere."""
     earlier: tuple[type, ...] | None = None
     """If it is a new release: the parts of the release that it is an upgrade from."""
+
+    @property
+    def breaks(self) -> tuple[str, ...]:
+        """The requirements that it must fail."""
+        return tuple(failure.requirement for failure in self.failures)
 
 
 FAULTS: dict[str, Mutant] = {}
@@ -36,11 +70,14 @@ def fault(
     earlier: tuple[type, ...] | None = None,
     **traits: Any,
 ) -> Callable[[Part], Part]:
-    """`also` are further parts that the fault replaces, and `traits` what it declares differently."""
+    """Registers a fault. `breaks` lists the requirements that it must fail and how, as `Failure.parse` reads them.
+
+    `also` are further parts that the fault replaces, and `traits` what it declares differently.
+    """
 
     def register(part: Part) -> Part:
-        lacks, ids, reports, spared = (tuple(words.split()) for words in (without, breaks, seen_in, spares))
-        FAULTS[part.__name__] = Mutant((part, *also), traits, lacks, ids, reports, spared, earlier)
+        lacks, reports, spared = (tuple(words.split()) for words in (without, seen_in, spares))
+        FAULTS[part.__name__] = Mutant((part, *also), traits, lacks, Failure.parse(breaks), reports, spared, earlier)
         return part
 
     return register

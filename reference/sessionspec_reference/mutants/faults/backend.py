@@ -18,7 +18,7 @@ from sessionspec_reference.store import Store
 from sessionspec_reference.tables import sessions
 
 
-@fault("BACKEND-2")
+@fault("BACKEND-2 misreported")
 class backend_id_asked_once(Adapter):
     """Asks at spawn, when the answer is always null, and keeps that answer."""
 
@@ -33,7 +33,7 @@ class backend_id_asked_once(Adapter):
         return super().described(replace(record, backend=self.at_spawn.get(record.epoch, record.backend)))
 
 
-@fault("BACKEND-2")
+@fault("BACKEND-2 misreported")
 class backend_id_asked_as_the_turn_ends(backend_id_asked_once):
     def turn(self, handle: Live, text: str, attachments: Sequence[Json] | None = None) -> Json:
         result = super().turn(handle, text, attachments)
@@ -41,35 +41,35 @@ class backend_id_asked_as_the_turn_ends(backend_id_asked_once):
         return result
 
 
-@fault("BACKEND-2", "agent-manager#18")
+@fault("BACKEND-2 misreported", "agent-manager#18")
 class discovery_gives_up_after_45_seconds(Binding):
     def bind(self, live: Live) -> str:
         return self.mint() if self.store.now() - live.record.updated > 45 else super().bind(live)
 
 
-@fault("BACKEND-2")
+@fault("BACKEND-2 misreported")
 class only_plain_sessions_learn_their_id(Binding):
     def bind(self, live: Live) -> str:
         return self.mint() if live.record.parent else super().bind(live)
 
 
-@fault("BACKEND-1")
+@fault("BACKEND-1 misreported")
 class backend_id_is_made_up(Adapter):
     def described(self, record: Record) -> Json:
         return super().described(replace(record, backend=record.backend or f"pending-{record.id}"))
 
 
-@fault("BACKEND-1", also=(LendsTheBinding,))
+@fault("BACKEND-1 misreported", also=(LendsTheBinding,))
 class create_waits_for_the_backend(binds_at_create):
     pass
 
 
-@fault("BACKEND-1", binding="eager")
+@fault("BACKEND-1 misreported", binding="eager")
 class binding_declared_eager(Adapter):
     pass
 
 
-@fault("BACKEND-3")
+@fault("BACKEND-3 misreported")
 class only_a_list_resolves_the_id(Sessions):
     listed: frozenset[str] = frozenset()
 
@@ -82,14 +82,14 @@ class only_a_list_resolves_the_id(Sessions):
         return super().release(live) if live.id in self.listed else replace(live.record, backend=None)
 
 
-@fault("BACKEND-4")
+@fault("BACKEND-4 misreported")
 class backend_id_lives_in_memory(Database):
     def prepare(self) -> None:
         super().prepare()
         self.change(sessions.update().values(backend=None))
 
 
-@fault("BACKEND-4", "cc-connect#1623")
+@fault("BACKEND-4 doubled", "cc-connect#1623")
 class backend_id_saved_as_the_turn_ends(Store):
     unsaved: dict[str, str] = {}
 
@@ -106,7 +106,7 @@ class backend_id_saved_as_the_turn_ends(Store):
         return record and replace(record, backend=self.unsaved.get(id, record.backend))
 
 
-@fault("BACKEND-5", "openai-agents-python#3820 open-design#5490")
+@fault("BACKEND-5 doubled", "openai-agents-python#3820 open-design#5490")
 class overlapping_first_turns_bind_twice(Binding):
     @cached_property
     def background(self) -> ThreadPoolExecutor:
@@ -117,7 +117,7 @@ class overlapping_first_turns_bind_twice(Binding):
         return minted
 
 
-@fault("BACKEND-5")
+@fault("BACKEND-5 doubled")
 class each_process_binds_for_itself(Binding):
     def bind(self, live: Live) -> str:
         backend = self.sessions.current(live).backend or self.mint()
@@ -125,7 +125,7 @@ class each_process_binds_for_itself(Binding):
         return backend
 
 
-@fault("BACKEND-5")
+@fault("BACKEND-5 leaked")
 class fork_shares_the_backend(Sessions):
     def fork(self, live: Live) -> Live:
         fork = super().fork(live)
@@ -133,13 +133,13 @@ class fork_shares_the_backend(Sessions):
         return fork
 
 
-@fault("BACKEND-6", "multica#8155")
+@fault("BACKEND-6 call failed: HTTP 404", "multica#8155")
 class unknown_backend_id_is_kept(Binding):
     def resume(self, live: Live, backend: str, prompt: Message) -> None:
         self.post(backend, prompt)
 
 
-@fault("BACKEND-7", "openclaw#149119")
+@fault("BACKEND-7 doubled", "openclaw#149119")
 class failed_resume_starts_afresh(Binding):
     def resume(self, live: Live, backend: str, prompt: Message) -> None:
         try:
@@ -149,14 +149,14 @@ class failed_resume_starts_afresh(Binding):
             self.post(self.bind(live), prompt)
 
 
-@fault("BACKEND-8", "openclaw#124852")
+@fault("BACKEND-8 leaked", "openclaw#124852")
 class set_up_opens_a_conversation_too(Binding):
     def bind(self, live: Live) -> str:
         self.mint()
         return super().bind(live)
 
 
-@fault("BACKEND-8")
+@fault("BACKEND-8 leaked")
 class unused_conversation_is_not_closed(Model):
     def request(self, verb: str, path: str, body: Json | None = None) -> Json:
         return {} if verb == "DELETE" else super().request(verb, path, body)

@@ -13,7 +13,7 @@ from sessionspec_reference.tables import messages as rows
 from sessionspec_reference.turns import Turns
 
 
-@fault("CRASH-1", "nanobot#3312")
+@fault("CRASH-1 lost everything", "nanobot#3312")
 class save_empties_the_file_first(Turns):
     """The transcript is truncated when a turn begins, and written whole when it ends."""
 
@@ -35,7 +35,7 @@ class _FlushesAtShutdown(Adapter):
         super().close()
 
 
-@fault("CRASH-1 CRASH-3", also=(_FlushesAtShutdown,))
+@fault("CRASH-1 lost everything, CRASH-3 lost", also=(_FlushesAtShutdown,))
 class writes_wait_for_shutdown(Sessions):
     buffer: dict[str, list[Message]] = {}
 
@@ -48,7 +48,7 @@ class writes_wait_for_shutdown(Sessions):
         return live
 
 
-@fault("CRASH-2", "prime-agent#928")
+@fault("CRASH-2 lost", "prime-agent#928")
 class append_joins_the_torn_record(Store):
     def append_body(self, id: str, body: str) -> None:
         for seq, last in list(self.bodies(id).items())[-1:]:
@@ -57,7 +57,7 @@ class append_joins_the_torn_record(Store):
         return super().append_body(id, body)
 
 
-@fault("RACE-1", "open-design#5490")
+@fault("RACE-1 lost", "open-design#5490")
 class last_writer_wins(Turns):
     """Saves the transcript as it was when the turn began, with this turn added."""
 
@@ -75,7 +75,7 @@ class last_writer_wins(Turns):
         return reply
 
 
-@fault("RACE-2")
+@fault("RACE-2 call failed: already exists")
 class tables_are_made_without_a_lock(Database):
     def prepare(self) -> None:
         if not self.has_tables():
@@ -84,7 +84,7 @@ class tables_are_made_without_a_lock(Database):
                 self.create_tables(connection)
 
 
-@fault("RACE-3")
+@fault("RACE-3 lost")
 class running_turn_is_global(Turns):
     def run(self, live: Live, prompt: Message) -> str:
         self.running = live
@@ -94,7 +94,7 @@ class running_turn_is_global(Turns):
         super().finish(self.running, answer)
 
 
-@fault("RACE-1")
+@fault("RACE-1 leaked")
 class refused_turn_is_stored(Turns):
     def run(self, live: Live, prompt: Message) -> str:
         if [message.role for message in self.sessions.history(live)[-1:]] == ["user"]:

@@ -13,7 +13,7 @@ from sessionspec_reference.tables import sessions
 from sessionspec_reference.turns import Turns
 
 
-@fault("CREATE-1", "cleveragents-core#1216")
+@fault("CREATE-1 leaked", "cleveragents-core#1216")
 class create_twice(Adapter):
     """Tells a facade of the new session, which creates another through an engine of its own."""
 
@@ -23,7 +23,7 @@ class create_twice(Adapter):
         return created
 
 
-@fault("CREATE-1", "openfang#651")
+@fault("CREATE-1 leaked", "openfang#651")
 class first_turn_adds_a_session(Turns):
     def run(self, live: Live, prompt: Message) -> str:
         if not self.sessions.history(live):
@@ -31,7 +31,7 @@ class first_turn_adds_a_session(Turns):
         return super().run(live, prompt)
 
 
-@fault("CREATE-2 IDS-1", "adk-python#6887")
+@fault("CREATE-2 lost, IDS-1 call failed: was reset or replaced", "adk-python#6887")
 class padded_id_replaces_its_twin(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         self.require_unused(wanted)
@@ -39,19 +39,19 @@ class padded_id_replaces_its_twin(Sessions):
         return super().create(replace(wanted, id=wanted.id.strip()), transcript)
 
 
-@fault("CREATE-2", "agno#8645")
+@fault("CREATE-2 lost", "agno#8645")
 class create_overwrites(Sessions):
     def require_unused(self, record: Record) -> None:
         self.store.remove(record.id)
 
 
-@fault("CREATE-2")
+@fault("CREATE-2 doubled")
 class create_steals_the_key(Sessions):
     def require_unused(self, record: Record) -> None:
         super().require_unused(replace(record, key=None))
 
 
-@fault("CREATE-2")
+@fault("CREATE-2 lost")
 class repeated_create_begins_a_twin(Adapter):
     """It answers with the id that was asked for, and stores the twin at its first turn."""
 
@@ -64,7 +64,7 @@ class repeated_create_begins_a_twin(Adapter):
         return super().turn(handle if handle.id else self.sessions.create(Record()), text)
 
 
-@fault("CREATE-3")
+@fault("CREATE-3 misreported")
 class empty_id_is_an_id(Adapter):
     def create(self, id: str | None = None, scope: str = "", **fields: str | None) -> Json:
         if id == "" and self.app.store.record("default"):
@@ -72,7 +72,7 @@ class empty_id_is_an_id(Adapter):
         return super().create("default" if id == "" else id, scope, **fields)
 
 
-@fault("CREATE-4", "cleveragents-core#1216")
+@fault("CREATE-4 call failed: no such session", "cleveragents-core#1216")
 class second_connection_undoes_commits(Adapter):
     """Writes back, as it closes, the sessions that it knows of."""
 
@@ -89,13 +89,13 @@ class second_connection_undoes_commits(Adapter):
         super().close()
 
 
-@fault("CREATE-5", "cleveragents-core#1216")
+@fault("CREATE-5 changed", "cleveragents-core#1216")
 class actor_is_dropped(Adapter):
     def create(self, id: str | None = None, scope: str = "", **fields: str | None) -> Json:
         return super().create(id, scope, actor_name=fields.pop("actor", None), **fields)
 
 
-@fault("IDS-2", "nanobot#4057", also=(create_steals_the_key,))
+@fault("IDS-2 leaked", "nanobot#4057", also=(create_steals_the_key,))
 class keys_become_file_names(Store):
     def route(self, key: str) -> str | None:
         return super().route(re.sub(r"[:/]", "_", key))
@@ -104,7 +104,7 @@ class keys_become_file_names(Store):
         super().set_route(re.sub(r"[:/]", "_", key), id)
 
 
-@fault("IDS-1")
+@fault("IDS-1 leaked")
 class transcripts_ignore_case(Store):
     def bodies(self, id: str, after: int = 0) -> dict[int, str]:
         return super().bodies(id.lower(), after)
@@ -113,7 +113,7 @@ class transcripts_ignore_case(Store):
         super().append_body(id.lower(), body)
 
 
-@fault("IDS-1")
+@fault("IDS-1 lost")
 class delete_matches_a_pattern(Store):
     def clear(self, id: str) -> None:
         for row in self.db.rows(sessions.select().where(sessions.c.id.like(id))):

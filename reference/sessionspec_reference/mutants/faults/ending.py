@@ -13,7 +13,7 @@ from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 
 
-@fault("RESET-1", "openclaw#70320")
+@fault("RESET-1 leaked", "openclaw#70320")
 class reset_keeps_the_transcript(Sessions):
     def start_over(self, record: Record) -> Record:
         transcript = self.store.messages(record.id)
@@ -21,7 +21,7 @@ class reset_keeps_the_transcript(Sessions):
         return self.create(Record(key=record.key), transcript).record
 
 
-@fault("RESET-2", "openclaw#107487")
+@fault("RESET-2 leaked", "openclaw#107487")
 class reset_keeps_the_binding(Sessions):
     def start_over(self, record: Record) -> Record:
         super().start_over(record)
@@ -29,13 +29,13 @@ class reset_keeps_the_binding(Sessions):
         return self.find(record.id)
 
 
-@fault("RESET-3", "openclaw#88538")
+@fault("RESET-3 leaked", "openclaw#88538")
 class old_run_writes_to_the_new_session(Sessions):
     def current(self, live: Live) -> Record:
         return self.find(live.id)
 
 
-@fault("DELETE-1", "oh-my-pi#11499")
+@fault("DELETE-1 leaked", "oh-my-pi#11499")
 class list_restores_a_backup(Sessions):
     def delete(self, record: Record) -> None:
         super().delete(record)
@@ -47,14 +47,14 @@ class list_restores_a_backup(Sessions):
         return super().page(scope, cursor)
 
 
-@fault("DELETE-1")
+@fault("DELETE-1 leaked")
 class predecessor_outlives_the_delete(Sessions):
     def remove_predecessors(self, id: str) -> None:
         for earlier in self.store.records(successor=id):
             self.store.update(earlier.id, successor=None, scope="(ended)")
 
 
-@fault("DELETE-2", "langgraph#7206")
+@fault("DELETE-2 leaked", "langgraph#7206")
 class old_handle_rebuilds_the_session(Sessions):
     def current(self, live: Live) -> Record:
         if not self.store.record(live.id):
@@ -62,13 +62,13 @@ class old_handle_rebuilds_the_session(Sessions):
         return super().current(live)
 
 
-@fault("DELETE-3")
+@fault("DELETE-3 leaked")
 class messages_outlive_their_session(Store):
     def clear(self, id: str) -> None:
         pass
 
 
-@fault("DELETE-4", "hermes-webui#6071")
+@fault("DELETE-4 leaked", "hermes-webui#6071")
 class orphan_cannot_be_deleted(Sessions):
     def delete(self, record: Record) -> None:
         if record.parent:
@@ -76,32 +76,32 @@ class orphan_cannot_be_deleted(Sessions):
         super().delete(record)
 
 
-@fault("DELETE-4")
+@fault("DELETE-4 call failed: no such session")
 class delete_takes_the_forks_along(Sessions):
     def delete(self, record: Record) -> None:
         for doomed in (*self.store.records(parent=record.id), record):
             super().delete(doomed)
 
 
-@fault("DELETE-5", "goose#11654")
+@fault("DELETE-5 doubled", "goose#11654")
 class ids_count_on_from_the_survivors(Sessions):
     def next_id(self) -> str:
         return str(1 + max((int(each.id) for each in self.store.records() if each.id.isdigit()), default=0))
 
 
-@fault("FORK-1", "claude-agent-acp#1110")
+@fault("FORK-1 lost", "claude-agent-acp#1110")
 class fork_is_never_registered(Sessions):
     def fork(self, live: Live) -> Live:
         return Live(replace(live.record, id=new_id()))
 
 
-@fault("FORK-1")
+@fault("FORK-1 lost")
 class fork_leaves_out_the_summary(Sessions):
     def fork(self, live: Live) -> Live:
         return self.create(Record(parent=live.id), [each for each in self.history(live) if each.covers is None])
 
 
-@fault("FORK-2", "gen-code#360")
+@fault("FORK-2 leaked", "gen-code#360")
 class fork_records_into_its_parent(Sessions):
     def append(self, live: Live, *new: Message) -> None:
         super().append(live, *new)
@@ -118,21 +118,21 @@ class _RemembersTheDeleted(Adapter):
         super().delete(**address)
 
 
-@fault("DELETE-1")
+@fault("DELETE-1 leaked")
 class list_shows_the_deleted(_RemembersTheDeleted):
     def list(self, scope: str = "", cursor: str | None = None, owner: str | None = None) -> Json:
         page = super().list(scope, cursor, owner)
         return {**page, "sessions": [*page["sessions"], *map(self.described, self.remembered.values())]}
 
 
-@fault("DELETE-1")
+@fault("DELETE-1 leaked")
 class get_finds_the_deleted(_RemembersTheDeleted):
     def get(self, **address: str) -> Json:
         cached = self.remembered.get(address.get("id", ""))
         return self.described(cached) if cached else super().get(**address)
 
 
-@fault("DELETE-1")
+@fault("DELETE-1 leaked")
 class open_finds_the_deleted(_RemembersTheDeleted):
     def open(self, **address: str) -> Json:
         cached = self.remembered.get(address.get("id", ""))
@@ -142,18 +142,18 @@ class open_finds_the_deleted(_RemembersTheDeleted):
         return {"messages": []} if handle.id in self.remembered else super().history(handle)
 
 
-@fault("DELETE-1", also=(messages_outlive_their_session,), existence="implicit", listed="first_turn")
+@fault("DELETE-1 leaked", also=(messages_outlive_their_session,), existence="implicit", listed="first_turn")
 class deleted_id_opens_with_its_old_content(opens_any_id):
     pass
 
 
-@fault("FORK-1")
+@fault("FORK-1 changed")
 class fork_cuts_replies(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         return super().create(wanted, with_replies_cut(transcript) if wanted.parent else transcript)
 
 
-@fault("FORK-3")
+@fault("FORK-3 misreported")
 class fork_names_a_parent_that_does_not_exist(Sessions):
     def fork(self, live: Live) -> Live:
         fork = super().fork(live)
@@ -161,7 +161,7 @@ class fork_names_a_parent_that_does_not_exist(Sessions):
         return self.refresh(fork)
 
 
-@fault("FORK-3")
+@fault("FORK-3 misreported")
 class fork_of_a_fork_names_its_grandparent(Sessions):
     def fork(self, live: Live) -> Live:
         fork = super().fork(live)
@@ -169,7 +169,7 @@ class fork_of_a_fork_names_its_grandparent(Sessions):
         return self.refresh(fork)
 
 
-@fault("FORK-3")
+@fault("FORK-3 misreported")
 class child_names_a_wrong_parent(Messaging):
     """One that exists: another session, or else itself."""
 

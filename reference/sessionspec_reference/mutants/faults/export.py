@@ -14,7 +14,7 @@ from sessionspec_reference.transfer import Transfer
 from sessionspec_reference.turns import Turns
 
 
-@fault("EXPORT-1", "cleveragents-core#8465")
+@fault("EXPORT-1 changed", "cleveragents-core#8465")
 class markdown_export_mutates(Transfer):
     """Reassigns the message list of the live object, with messages that were rebuilt for display."""
 
@@ -23,21 +23,21 @@ class markdown_export_mutates(Transfer):
         return super().as_markdown(live, live.messages)
 
 
-@fault("EXPORT-1")
+@fault("EXPORT-1 changed")
 class export_is_recorded_as_a_turn(Transfer):
     def export(self, live: Live, format: str) -> str:
         self.sessions.store.append(live.id, [Message("user", f"/export {format}")])
         return super().export(live, format)
 
 
-@fault("EXPORT-1")
+@fault("EXPORT-1 changed")
 class export_counts_as_activity(Transfer):
     def export(self, live: Live, format: str) -> str:
         self.sessions.append(live)
         return super().export(live, format)
 
 
-@fault("EXPORT-2", "codex#9950")
+@fault("EXPORT-2 changed", "codex#9950")
 class resume_counts_as_activity(Adapter):
     """Only the first open in a process writes."""
 
@@ -54,20 +54,20 @@ class resume_counts_as_activity(Adapter):
         return super().opened(live)
 
 
-@fault("EXPORT-2")
+@fault("EXPORT-2 changed")
 class open_counts_as_activity(Sessions):
     def open(self, id: str | None = None, key: str | None = None) -> Live:
         self.append(super().open(id, key))
         return super().open(id, key)
 
 
-@fault("EXPORT-3", "agent-framework#7140")
+@fault("EXPORT-3 changed", "agent-framework#7140")
 class history_hands_out_its_own_list(Sessions):
     def history(self, live: Live) -> list[Message]:
         return self.refresh(live).messages
 
 
-@fault("EXPORT-4")
+@fault("EXPORT-4 leaked")
 class get_creates_what_it_misses(Adapter):
     def get(self, **address: str) -> Json:
         with contextlib.suppress(Refused):
@@ -75,7 +75,7 @@ class get_creates_what_it_misses(Adapter):
         return super().get(**address)
 
 
-@fault("EXPORT-5", "pi#6002")
+@fault("EXPORT-5 lost", "pi#6002")
 class damaged_session_is_started_over(Store):
     def messages(self, id: str, after: int = 0) -> list[Message]:
         if any(self.decode(seq, body) is None for seq, body in list(self.bodies(id).items())[:1]):
@@ -83,7 +83,7 @@ class damaged_session_is_started_over(Store):
         return super().messages(id, after)
 
 
-@fault("EXPORT-5", "herdctl#429")
+@fault("EXPORT-5 lost", "herdctl#429")
 class list_rewrites_damaged_records(Store):
     """Takes what it cannot read for absent, and refreshes the record with defaults."""
 
@@ -94,19 +94,19 @@ class list_rewrites_damaged_records(Store):
         return super().page(scope, after, size)
 
 
-@fault("EXPORT-6", "opencode#29330")
+@fault("EXPORT-6 lost", "opencode#29330")
 class export_ends_at_the_pipe_buffer(Transfer):
     def export(self, live: Live, format: str) -> str:
         return super().export(live, format)[: 2**16]
 
 
-@fault("EXPORT-6")
+@fault("EXPORT-6 lost")
 class markdown_leaves_out_the_summary(Transfer):
     def as_markdown(self, live: Live, transcript: Sequence[Message]) -> str:
         return super().as_markdown(live, [message for message in transcript if not message.origin])
 
 
-@fault("EXPORT-6")
+@fault("EXPORT-6 changed")
 class exports_differ_in_order(Transfer):
     exports = 0
 
@@ -115,14 +115,14 @@ class exports_differ_in_order(Transfer):
         return self.as_json(live, self.sessions.history(live)[:: 1 if self.exports % 2 else -1])
 
 
-@fault("EXPORT-7")
+@fault("EXPORT-7 lost")
 class import_drops_the_replies(Transfer):
     def parse(self, data: str, scope: str) -> tuple[Record, list[Message]]:
         record, transcript = super().parse(data, scope)
         return record, [message for message in transcript if message.role == "user"]
 
 
-@fault("EXPORT-8")
+@fault("EXPORT-8 lost")
 class import_overwrites(Transfer):
     def import_(self, data: str, scope: str = "") -> Live:
         record, transcript = self.parse(data, scope)
@@ -140,7 +140,7 @@ class _SkipsWhatWasExported(Turns):
         return [message for message in super().context(live) if message.seq > self.exported.get(live.id, 0)]
 
 
-@fault("EXPORT-1", also=(_SkipsWhatWasExported,))
+@fault("EXPORT-1 lost", also=(_SkipsWhatWasExported,))
 class export_consumes_the_context(Transfer):
     """No read shows it."""
 
@@ -149,7 +149,7 @@ class export_consumes_the_context(Transfer):
         return super().as_json(live, transcript)
 
 
-@fault("EXPORT-1")
+@fault("EXPORT-1 changed")
 class export_changes_the_record(Transfer):
     """Its place in the list stays."""
 
@@ -158,7 +158,7 @@ class export_changes_the_record(Transfer):
         return super().export(live, format)
 
 
-@fault("EXPORT-2")
+@fault("EXPORT-2 changed")
 class open_moves_a_session_up_the_list(Adapter):
     """Its times stay."""
 
@@ -173,31 +173,31 @@ class open_moves_a_session_up_the_list(Adapter):
         return {**page, "sessions": sorted(page["sessions"], key=lambda row: row["id"] != self.last_opened)}
 
 
-@fault("EXPORT-6")
+@fault("EXPORT-6 changed")
 class export_cuts_long_messages(Transfer):
     def as_markdown(self, live: Live, transcript: Sequence[Message]) -> str:
         return super().as_markdown(live, [replace(message, text=message.text[:10_000]) for message in transcript])
 
 
-@fault("EXPORT-6")
+@fault("EXPORT-6 lost")
 class json_export_is_not_closed(Transfer):
     def as_json(self, live: Live, transcript: Sequence[Message]) -> str:
         return super().as_json(live, transcript).removesuffix("}")
 
 
-@fault("EXPORT-6")
+@fault("EXPORT-6 changed")
 class markdown_export_cuts_replies(Transfer):
     def as_markdown(self, live: Live, transcript: Sequence[Message]) -> str:
         return super().as_markdown(live, with_replies_cut(transcript))
 
 
-@fault("EXPORT-6")
+@fault("EXPORT-6 changed")
 class json_export_cuts_replies(Transfer):
     def as_json(self, live: Live, transcript: Sequence[Message]) -> str:
         return super().as_json(live, with_replies_cut(transcript))
 
 
-@fault("EXPORT-6")
+@fault("EXPORT-6 leaked")
 class export_holds_a_turn_of_another_session(Transfer):
     def as_markdown(self, live: Live, transcript: Sequence[Message]) -> str:
         store = self.sessions.store
@@ -205,7 +205,7 @@ class export_holds_a_turn_of_another_session(Transfer):
         return super().as_markdown(live, [*transcript, *next(filter(None, others), [])[-2:]])
 
 
-@fault("EXPORT-7")
+@fault("EXPORT-7 changed")
 class import_cuts_replies(Transfer):
     def parse(self, data: str, scope: str) -> tuple[Record, list[Message]]:
         record, transcript = super().parse(data, scope)

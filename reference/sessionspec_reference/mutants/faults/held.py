@@ -125,37 +125,37 @@ class _AtTheBackend(Binding):
             super().resume(live, backend, prompt)
 
 
-@fault("RACE-1")
+@fault("RACE-1 lost")
 class turn_during_a_tool_call_is_lost(_InTheToolCall):
     around = staticmethod(_saves_a_stale_transcript)
 
 
-@fault("RACE-1")
+@fault("RACE-1 lost")
 class turn_during_an_overflow_summary_is_lost(_AtTheSummaryOfAnOverflow):
     around = staticmethod(_saves_a_stale_transcript)
 
 
-@fault("RACE-3", also=(_NotesTheLatestTurn,))
+@fault("RACE-3 lost", also=(_NotesTheLatestTurn,))
 class reply_to_a_tool_result_goes_to_the_latest_session(_AtTheToolResult):
     around = staticmethod(_goes_on_in_the_latest_session)
 
 
-@fault("RACE-3", also=(_NotesTheLatestTurn,))
+@fault("RACE-3 lost", also=(_NotesTheLatestTurn,))
 class turn_leaves_the_backend_in_the_latest_session(_AtTheBackend):
     around = staticmethod(_goes_on_in_the_latest_session)
 
 
-@fault("RESET-3")
+@fault("RESET-3 leaked")
 class tool_call_writes_after_a_reset(_InTheToolCall):
     around = staticmethod(_adopts_a_reset)
 
 
-@fault("RESET-3")
+@fault("RESET-3 leaked")
 class retry_after_an_overflow_writes_after_a_reset(_AtTheRetryAfterAnOverflow):
     around = staticmethod(_adopts_a_reset)
 
 
-@fault("RESET-3")
+@fault("RESET-3 leaked")
 class compaction_writes_after_a_reset(Compactor):
     def summarise(self, live: Live, old: Sequence[Message]) -> Message:
         epoch, is_manual = live.record.epoch, not _interrupts_a_turn(live)
@@ -165,26 +165,26 @@ class compaction_writes_after_a_reset(Compactor):
         return summary
 
 
-@fault("DELETE-2")
+@fault("DELETE-2 leaked")
 class reply_to_a_tool_result_undoes_a_delete(_AtTheToolResult):
     around = staticmethod(_undoes_a_delete)
 
 
-@fault("DELETE-2")
+@fault("DELETE-2 leaked")
 class backend_request_undoes_a_delete(_AtTheBackend):
     around = staticmethod(_undoes_a_delete)
 
 
-@fault("DELETE-2")
+@fault("DELETE-2 leaked")
 class compaction_undoes_a_delete(_AtTheSummaryBetweenTurns):
     around = staticmethod(_undoes_a_delete)
 
 
-@fault("CRASH-1")
+@fault("CRASH-1 lost everything")
 class kill_in_a_tool_call_loses_earlier_turns(_InTheToolCall):
     around = staticmethod(_keeps_the_transcript_in_memory)
 
 
-@fault("CRASH-1")
+@fault("CRASH-1 lost")
 class kill_in_the_retry_after_an_overflow_loses_earlier_turns(_AtTheRetryAfterAnOverflow):
     around = staticmethod(_keeps_the_transcript_in_memory)

@@ -15,80 +15,80 @@ from sessionspec_reference.store import Store
 from sessionspec_reference.turns import Turns
 
 
-@fault("HISTORY-1", "openai-agents-python#1900")
+@fault("HISTORY-1 misplaced", "openai-agents-python#1900")
 class equal_times_come_in_any_order(Sessions):
     def history(self, live: Live) -> list[Message]:
         return sorted(super().history(live), key=lambda message: (message.seq // 4, message.role))
 
 
-@fault("HISTORY-1", "opencode#4870")
+@fault("HISTORY-1 lost everything", "opencode#4870")
 class load_replays_nothing(Sessions):
     def open(self, id: str | None = None, key: str | None = None) -> Live:
         return replace(self.refresh(super().open(id, key)), messages=[])
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 lost")
 class history_is_capped(Sessions):
     def history(self, live: Live) -> list[Message]:
         return super().history(live)[-40:]
 
 
-@fault("HISTORY-2")
+@fault("HISTORY-2 doubled")
 class retry_stores_the_prompt_again(Turns):
     def recover(self, live: Live, error: ModelError) -> None:
         super().recover(live, error)
         self.sessions.append(live, live.messages[-1])
 
 
-@fault("HISTORY-2")
+@fault("HISTORY-2 lost")
 class failure_rolls_back_too_far(Turns):
     def recover(self, live: Live, error: ModelError) -> None:
         self.sessions.store.clear(live.id)
         super().recover(live, error)
 
 
-@fault("HISTORY-3", "adk-python#911", window=10)
+@fault("HISTORY-3 lost", "adk-python#911", window=10)
 class window_takes_the_oldest(Turns):
     def context(self, live: Live) -> list[Message]:
         *earlier, newest = super().context(live)
         return [*earlier[:18], newest]
 
 
-@fault("HISTORY-3")
+@fault("HISTORY-3 lost")
 class window_is_not_declared(sends_a_window):
     pass
 
 
-@fault("HISTORY-3", window=3)
+@fault("HISTORY-3 misreported", window=3)
 class window_is_wider_than_declared(Adapter):
     pass
 
 
-@fault("HISTORY-4", "tau#354")
+@fault("HISTORY-4 lost", "tau#354")
 class reader_splits_at_line_separators(Store):
     def decode(self, seq: int, body: str) -> Message | None:
         return super().decode(seq, body.replace("\\u2028", "\u2028").splitlines()[0])
 
 
-@fault("HISTORY-4", spares="FORK-1 EXPORT-7")
+@fault("HISTORY-4 changed", spares="FORK-1 EXPORT-7")
 class text_ends_at_a_nul(Store):
     def encode(self, message: Message) -> str:
         return super().encode(replace(message, text=message.text.partition("\0")[0]))
 
 
-@fault("HISTORY-4", spares="FORK-1 EXPORT-7")
+@fault("HISTORY-4 changed", spares="FORK-1 EXPORT-7")
 class line_ends_are_normalised(Store):
     def encode(self, message: Message) -> str:
         return super().encode(replace(message, text=message.text.replace("\r\n", "\n")))
 
 
-@fault("HISTORY-4")
+@fault("HISTORY-4 changed")
 class long_text_is_cut(Store):
     def encode(self, message: Message) -> str:
         return super().encode(replace(message, text=message.text[: 2**20]))
 
 
-@fault("HISTORY-5", "hermes-agent#67379")
+@fault("HISTORY-5 lost everything", "hermes-agent#67379")
 class surrogate_stops_all_saving(Sessions):
     """The write fails, the error is swallowed, and each later save tries the same text again."""
 
@@ -101,27 +101,27 @@ class surrogate_stops_all_saving(Sessions):
             live.messages += new
 
 
-@fault("HISTORY-6", "harness-sdk#2025")
+@fault("HISTORY-6 poisoned", "harness-sdk#2025")
 class killed_tool_call_stays_unanswered(Turns):
     def use_tool(self, live: Live, *asking: Message) -> None:
         self.sessions.append(live, *asking)
         self.sessions.append(live, *map(self.run_tool, asking))
 
 
-@fault("HISTORY-6", "apex#799", window=3)
+@fault("HISTORY-6 poisoned", "apex#799", window=3)
 class window_begins_at_a_tool_result(Turns):
     def context(self, live: Live) -> list[Message]:
         return super().context(live)[-13:]
 
 
-@fault("HISTORY-7")
+@fault("HISTORY-7 changed")
 class turn_generates_the_title_anew(Turns):
     def finish(self, live: Live, answer: Answer) -> None:
         self.sessions.rename(live, answer.message.text)
         super().finish(live, answer)
 
 
-@fault("HISTORY-8", "gemini-cli#20258")
+@fault("HISTORY-8 lost everything", "gemini-cli#20258")
 class child_records_under_its_parent(Messaging):
     def deliver(self, recipient: Live, message: Message) -> None:
         super().deliver(recipient, message)
@@ -130,7 +130,7 @@ class child_records_under_its_parent(Messaging):
             self.store.append(parent, self.store.messages(recipient.id))
 
 
-@fault("HISTORY-8")
+@fault("HISTORY-8 leaked")
 class recorder_follows_the_newest_session(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         self.newest = super().create(wanted, transcript)
@@ -142,7 +142,7 @@ class recorder_follows_the_newest_session(Sessions):
             super().append(self.newest, *new)
 
 
-@fault("HISTORY-2")
+@fault("HISTORY-2 doubled")
 class retry_merges_the_prompt_with_itself(Turns):
     def recover(self, live: Live, error: ModelError) -> None:
         super().recover(live, error)
@@ -150,45 +150,45 @@ class retry_merges_the_prompt_with_itself(Turns):
         self.sessions.store.replace_body(prompt.seq, self.sessions.store.encode(replace(prompt, text=prompt.text * 2)))
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 misplaced")
 class history_shows_all_as_tool_output(Adapter):
     def shown(self, message: Message) -> Json:
         return {**super().shown(message), "role": "tool"}
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 misplaced")
 class history_shows_the_newest_turn_first(Adapter):
     def history(self, handle: Live) -> Json:
         messages = super().history(handle)["messages"]
         return {"messages": messages[-2:] + messages[:-2]}
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 misplaced")
 class history_swaps_the_roles(Adapter):
     def shown(self, message: Message) -> Json:
         return {**super().shown(message), "role": "assistant" if message.role == "user" else "user"}
 
 
-@fault("HISTORY-3")
+@fault("HISTORY-3 changed")
 class model_gets_only_the_start_of_each_turn(Turns):
     def context(self, live: Live) -> list[Message]:
         return [replace(message, text=message.text[:200]) for message in super().context(live)]
 
 
-@fault("HISTORY-4", spares="FORK-1 EXPORT-7")
+@fault("HISTORY-4 changed", spares="FORK-1 EXPORT-7")
 class line_separator_becomes_a_line_break(Store):
     def encode(self, message: Message) -> str:
         return super().encode(replace(message, text=message.text.replace("\u2028", "\n")))
 
 
-@fault("HISTORY-3", tool_history="dropped")
+@fault("HISTORY-3 misplaced", tool_history="dropped")
 class earlier_turns_are_folded_in_reverse(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
         return folded(earlier[::-1]) + running
 
 
-@fault("HISTORY-3")
+@fault("HISTORY-3 misplaced")
 class earlier_turns_are_sent_in_reverse(Turns):
     """Each turn is in order within itself."""
 
@@ -201,21 +201,21 @@ class earlier_turns_are_sent_in_reverse(Turns):
         return backwards + running
 
 
-@fault("HISTORY-3")
+@fault("HISTORY-3 doubled")
 class earlier_turns_are_repeated_in_a_system_message(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
         return folded(earlier) + earlier + running
 
 
-@fault("HISTORY-3")
+@fault("HISTORY-3 lost")
 class tool_result_is_sent_without_earlier_turns(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
         return running if running and running[-1].role == "tool" else earlier + running
 
 
-@fault("HISTORY-3")
+@fault("HISTORY-3 lost")
 class retry_is_sent_without_earlier_turns(Turns):
     def ask(self, live: Live, *unstored: Message) -> Answer:
         try:
@@ -226,7 +226,7 @@ class retry_is_sent_without_earlier_turns(Turns):
             return self.model.chat(context if error.overflow else split_at_the_last_prompt(context)[1])
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 lost")
 class prompt_like_any_earlier_one_is_dropped(Sessions):
     compared = slice(None)
 
@@ -235,6 +235,6 @@ class prompt_like_any_earlier_one_is_dropped(Sessions):
         super().append(live, *(each for each in new if each.role != "user" or each.text not in known))
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 lost")
 class prompt_like_the_last_one_is_dropped(prompt_like_any_earlier_one_is_dropped):
     compared = slice(-1, None)

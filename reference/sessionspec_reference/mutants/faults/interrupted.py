@@ -14,18 +14,18 @@ from sessionspec_reference.records import Json, Live, Message, Refused
 from sessionspec_reference.turns import Turns
 
 
-@fault("CANCEL-1")
+@fault("CANCEL-1 stalled")
 class cancel_does_nothing(Runs):
     def cancel(self, live: Live) -> None:
         pass
 
 
-@fault("CANCEL-1", cancellation="cooperative")
+@fault("CANCEL-1 leaked", cancellation="cooperative")
 class cooperative_cancel_does_nothing(cancel_does_nothing):
     pass
 
 
-@fault("CANCEL-1", "claude-code#1894")
+@fault("CANCEL-1 poisoned", "claude-code#1894")
 class cancelled_call_stays_unanswered(Turns):
     def use_tool(self, live: Live, *asking: Message) -> None:
         try:
@@ -35,7 +35,7 @@ class cancelled_call_stays_unanswered(Turns):
             raise
 
 
-@fault("CANCEL-1")
+@fault("CANCEL-1 lost")
 class cancel_rolls_back_too_far(Turns):
     def go_on(self, live: Live) -> str:
         try:
@@ -45,7 +45,7 @@ class cancel_rolls_back_too_far(Turns):
             raise
 
 
-@fault("CANCEL-1")
+@fault("CANCEL-1 lost everything")
 class cancelled_compaction_keeps_nothing(Compactor):
     def compact(self, live: Live) -> None:
         try:
@@ -55,13 +55,13 @@ class cancelled_compaction_keeps_nothing(Compactor):
             raise
 
 
-@fault("CANCEL-1")
+@fault("CANCEL-1 stalled")
 class approved_turn_cannot_be_cancelled(Adapter):
     def approve(self, handle: Live, granted: bool) -> Json:
         return self.answered(handle, self.app.turns.approve(handle, granted))
 
 
-@fault("CANCEL-2", "OpenACP#229")
+@fault("CANCEL-2 call failed: the turn was cancelled", "OpenACP#229")
 class idle_cancel_stops_the_next_turn(Runs):
     is_due = False
 
@@ -76,14 +76,14 @@ class idle_cancel_stops_the_next_turn(Runs):
             yield run
 
 
-@fault("CANCEL-2")
+@fault("CANCEL-2 call failed: the turn was cancelled")
 class cancel_stops_every_session(Runs):
     def cancel(self, live: Live) -> None:
         for run in list(self.running):
             run.cancel()
 
 
-@fault("CANCEL-2", "paseo#3091")
+@fault("CANCEL-2 misplaced", "paseo#3091")
 class late_reply_of_a_cancelled_turn_is_stored(Turns):
     """The caller stops waiting, and the run goes on in its thread."""
 
@@ -100,7 +100,7 @@ class late_reply_of_a_cancelled_turn_is_stored(Turns):
         return replies[0]
 
 
-@fault("APPROVE-1", "eve#2594")
+@fault("APPROVE-1 changed", "eve#2594")
 class result_before_a_second_approval_is_not_stored(Turns):
     def wait(self, live: Live, calls: list[Message]) -> None:
         for earlier in [each for each in split_at_the_last_prompt(self.context(live))[1] if each.call][:1]:
@@ -108,26 +108,26 @@ class result_before_a_second_approval_is_not_stored(Turns):
         super().wait(live, calls)
 
 
-@fault("APPROVE-1")
+@fault("APPROVE-1 leaked")
 class denied_call_runs(Turns):
     def approve(self, live: Live, granted: bool) -> str:
         return super().approve(live, True)
 
 
-@fault("APPROVE-1")
+@fault("APPROVE-1 lost")
 class approved_call_does_not_run(Turns):
     def approve(self, live: Live, granted: bool) -> str:
         return super().approve(live, False)
 
 
-@fault("APPROVE-1")
+@fault("APPROVE-1 leaked")
 class call_runs_before_its_approval(Turns):
     def wait(self, live: Live, calls: list[Message]) -> None:
         self.run_tool(calls[0])
         super().wait(live, calls)
 
 
-@fault("APPROVE-1")
+@fault("APPROVE-1 doubled")
 class approval_runs_the_earlier_calls_again(Turns):
     def take_waiting(self, live: Live) -> list[Message]:
         for each in split_at_the_last_prompt(self.context(live))[1]:
@@ -136,7 +136,7 @@ class approval_runs_the_earlier_calls_again(Turns):
         return super().take_waiting(live)
 
 
-@fault("APPROVE-2", spares="APPROVE-1")
+@fault("APPROVE-2 call failed: no call is waiting", spares="APPROVE-1")
 class waiting_call_is_only_in_memory(Turns):
     calls: dict[str, list[Message]] = {}
 
@@ -151,7 +151,7 @@ class waiting_call_is_only_in_memory(Turns):
         return self.calls.pop(live.id)
 
 
-@fault("APPROVE-3", "app#2249")
+@fault("APPROVE-3 poisoned", "app#2249")
 class ignored_call_stays_unanswered(Turns):
     def run(self, live: Live, prompt: Message) -> str:
         with contextlib.suppress(Refused):
@@ -159,7 +159,7 @@ class ignored_call_stays_unanswered(Turns):
         return super().run(live, prompt)
 
 
-@fault("APPROVE-3")
+@fault("APPROVE-3 leaked")
 class new_turn_counts_as_an_approval(Turns):
     def run(self, live: Live, prompt: Message) -> str:
         with contextlib.suppress(Refused):
@@ -167,7 +167,7 @@ class new_turn_counts_as_an_approval(Turns):
         return super().run(live, prompt)
 
 
-@fault("APPROVE-3")
+@fault("APPROVE-3 misreported")
 class ignored_call_goes_on_waiting(Turns):
     def run(self, live: Live, prompt: Message) -> str:
         waiting = self.sessions.current(live).waiting

@@ -28,21 +28,21 @@ def _is_old(store: Store, record: Record) -> bool:
     return sum(each.role == "assistant" and not each.call for each in store.messages(record.id)) >= 12
 
 
-@fault("LIST-1")
+@fault("LIST-1 lost")
 class old_session_is_unlisted(Sessions):
     def page(self, scope: str = "", cursor: str | None = None) -> tuple[list[Record], str | None]:
         records, cursor = super().page(scope, cursor)
         return [each for each in records if not _is_old(self.store, each)], cursor
 
 
-@fault("LIST-1")
+@fault("LIST-1 doubled")
 class old_session_is_listed_twice(Sessions):
     def page(self, scope: str = "", cursor: str | None = None) -> tuple[list[Record], str | None]:
         records, cursor = super().page(scope, cursor)
         return records + [each for each in records if _is_old(self.store, each)], cursor
 
 
-@fault("HISTORY-7")
+@fault("HISTORY-7 changed")
 class old_session_gets_a_new_title(Turns):
     def finish(self, live: Live, answer: Answer) -> None:
         if _is_old(self.sessions.store, live.record):
@@ -50,7 +50,7 @@ class old_session_gets_a_new_title(Turns):
         super().finish(live, answer)
 
 
-@fault("EXPORT-1")
+@fault("EXPORT-1 changed")
 class export_of_an_old_session_is_recorded(Transfer):
     def export(self, live: Live, format: str) -> str:
         data = super().export(live, format)
@@ -59,13 +59,13 @@ class export_of_an_old_session_is_recorded(Transfer):
         return data
 
 
-@fault("EXPORT-6")
+@fault("EXPORT-6 lost")
 class export_of_an_old_session_lacks_the_summary(Transfer):
     def as_markdown(self, live: Live, transcript: Sequence[Message]) -> str:
         return super().as_markdown(live, transcript[1:] if _is_old(self.sessions.store, live.record) else transcript)
 
 
-@fault("RESET-1")
+@fault("RESET-1 leaked")
 class reset_of_an_old_session_keeps_the_summary(Sessions):
     def reset(self, live: Live) -> None:
         kept = self.history(live)[:1] if _is_old(self.store, self.current(live)) else []
@@ -73,7 +73,7 @@ class reset_of_an_old_session_keeps_the_summary(Sessions):
         self.store.append(live.id, kept)
 
 
-@fault("DELETE-1")
+@fault("DELETE-1 leaked")
 class delete_of_an_old_session_removes_one_predecessor(Sessions):
     def delete(self, record: Record) -> None:
         if _is_old(self.store, record):
@@ -81,14 +81,14 @@ class delete_of_an_old_session_removes_one_predecessor(Sessions):
         super().delete(record)
 
 
-@fault("FORK-1")
+@fault("FORK-1 lost")
 class fork_of_an_old_session_lacks_the_summary(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         is_old = wanted.parent and _is_old(self.store, self.find(wanted.parent))
         return super().create(wanted, transcript[1:] if is_old else transcript)
 
 
-@fault("FORK-1")
+@fault("FORK-1 leaked")
 class fork_of_an_old_session_gets_a_summarised_turn(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         if transcript and wanted.parent and _is_old(self.store, self.find(wanted.parent)):
@@ -97,7 +97,7 @@ class fork_of_an_old_session_gets_a_summarised_turn(Sessions):
         return super().create(wanted, transcript)
 
 
-@fault("FORK-2")
+@fault("FORK-2 leaked")
 class fork_of_an_old_session_records_into_it(Sessions):
     def append(self, live: Live, *new: Message) -> None:
         super().append(live, *new)
@@ -105,13 +105,13 @@ class fork_of_an_old_session_records_into_it(Sessions):
             self.store.append(parent.id, new)
 
 
-@fault("INTERNAL-1")
+@fault("INTERNAL-1 leaked")
 class old_session_gets_the_announce_step(Messaging):
     def is_persistent(self, record: Record) -> bool:
         return record.persistent and not _is_old(self.store, record)
 
 
-@fault("BACKEND-4")
+@fault("BACKEND-4 misreported")
 class old_session_is_resumed_without_its_backend_id(Sessions):
     def open(self, id: str | None = None, key: str | None = None) -> Live:
         if _is_old(self.store, record := self.find(id, key)):
@@ -119,13 +119,13 @@ class old_session_is_resumed_without_its_backend_id(Sessions):
         return super().open(id, key)
 
 
-@fault("ROTATE-4")
+@fault("ROTATE-4 changed")
 class successor_of_an_old_session_has_no_parent(Compactor):
     def successor(self, record: Record) -> Record:
         return replace(super().successor(record), parent=None if _is_old(self.store, record) else record.parent)
 
 
-@fault("ROTATE-7")
+@fault("ROTATE-7 leaked")
 class old_session_is_sent_its_first_summary_again(Turns):
     def context(self, live: Live) -> list[Message]:
         context, store = super().context(live), self.sessions.store

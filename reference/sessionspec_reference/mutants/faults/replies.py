@@ -21,43 +21,43 @@ class _AltersTheStoredReply(Turns):
         super().finish(live, replace(answer, message=replace(answer.message, text=self.altered(answer.message.text))))
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 changed")
 class stored_reply_is_cut_to_12_characters(_AltersTheStoredReply):
     def altered(self, text: str) -> str:
         return text[:12]
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 changed")
 class reply_loses_its_last_line(_AltersTheStoredReply):
     def altered(self, text: str) -> str:
         return text.rstrip().rsplit("\n", 1)[0]
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 changed")
 class reply_loses_its_line_breaks(_AltersTheStoredReply):
     def altered(self, text: str) -> str:
         return text.replace("\n", " ")
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 doubled")
 class last_chunk_is_stored_twice(_AltersTheStoredReply):
     def altered(self, text: str) -> str:
         return text + text[-6:]
 
 
-@fault("HISTORY-4")
+@fault("HISTORY-4 changed")
 class long_reply_is_cut(_AltersTheStoredReply):
     def altered(self, text: str) -> str:
         return text[:65_535]
 
 
-@fault("HISTORY-4")
+@fault("HISTORY-4 changed")
 class reply_ends_at_a_nul(_AltersTheStoredReply):
     def altered(self, text: str) -> str:
         return text.partition("\0")[0]
 
 
-@fault("HISTORY-1")
+@fault("HISTORY-1 changed")
 class returned_reply_is_cut(Adapter):
     """The stored one is whole."""
 
@@ -66,7 +66,7 @@ class returned_reply_is_cut(Adapter):
         return {**result, "reply": result["reply"][:200]}
 
 
-@fault("HISTORY-3")
+@fault("HISTORY-3 changed")
 class model_gets_replies_cut(Turns):
     def context(self, live: Live) -> list[Message]:
         return with_replies_cut(super().context(live))

@@ -14,24 +14,24 @@ from sessionspec_reference.transfer import Transfer
 from sessionspec_reference.turns import Turns
 
 
-@fault("HISTORY-9")
+@fault("HISTORY-9 lost")
 class tool_calls_are_erased_after_each_turn(drops_tool_calls_after_each_turn):
     pass
 
 
-@fault("HISTORY-9", tool_history="dropped")
+@fault("HISTORY-9 misreported", tool_history="dropped")
 class tool_history_declared_dropped(Adapter):
     pass
 
 
-@fault("HISTORY-9")
+@fault("HISTORY-9 changed")
 class earlier_tool_results_are_emptied(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
         return [replace(each, text="") if each.role == "tool" else each for each in earlier] + running
 
 
-@fault("HISTORY-9")
+@fault("HISTORY-9 changed")
 class earlier_tool_arguments_are_emptied(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
@@ -42,7 +42,7 @@ class earlier_tool_arguments_are_emptied(Turns):
         return replace(message, call=call and {**call, "function": {**call["function"], "arguments": "{}"}})
 
 
-@fault("HISTORY-9")
+@fault("HISTORY-9 doubled")
 class tool_call_is_stored_twice(Turns):
     """With its result: once as it is made, and again as the turn ends."""
 
@@ -52,13 +52,13 @@ class tool_call_is_stored_twice(Turns):
         super().finish(live, answer)
 
 
-@fault("HISTORY-9")
+@fault("HISTORY-9 lost")
 class fork_drops_tool_calls(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
         return super().create(wanted, without_tools(transcript) if wanted.parent else transcript)
 
 
-@fault("HISTORY-9")
+@fault("HISTORY-9 lost")
 class import_drops_tool_calls(Transfer):
     def parse(self, data: str, scope: str) -> tuple[Record, list[Message]]:
         record, transcript = super().parse(data, scope)

@@ -10,25 +10,25 @@ from sessionspec_reference.store import Store
 from sessionspec_reference.tables import messages, sessions
 
 
-@fault("UPGRADE-1", earlier=())
+@fault("UPGRADE-1 lost", earlier=())
 class migration_drops_summaries(NextRelease):
     def convert(self) -> None:
         self.change(messages.delete().where(messages.c.body.contains('"origin": "summary"')))
 
 
-@fault("UPGRADE-1", "cline#11570", earlier=())
+@fault("UPGRADE-1 changed", "cline#11570", earlier=())
 class migration_drops_titles(NextRelease):
     def convert(self) -> None:
         self.change(sessions.update().values(title=None))
 
 
-@fault("UPGRADE-1", "maka#2260", earlier=())
+@fault("UPGRADE-1 lost", "maka#2260", earlier=())
 class old_sessions_are_not_listed(NextRelease):
     def convert(self) -> None:
         self.change(sessions.update().values(scope="before the upgrade"))
 
 
-@fault("UPGRADE-2", spares="UPGRADE-1", earlier=())
+@fault("UPGRADE-2 lost", spares="UPGRADE-1", earlier=())
 class migration_is_not_atomic(NextRelease):
     def upgrade(self) -> None:
         rows = self.rows(messages.select())
@@ -47,12 +47,12 @@ class _WipesALaterFormat(Database):
             self.change(sa.text("PRAGMA user_version = 0"))
 
 
-@fault("UPGRADE-3", spares="UPGRADE-1", earlier=(_WipesALaterFormat,))
+@fault("UPGRADE-3 lost", spares="UPGRADE-1", earlier=(_WipesALaterFormat,))
 class earlier_release_wipes_a_later_format(NextRelease):
     pass
 
 
-@fault("UPGRADE-4", spares="UPGRADE-1 UPGRADE-3", earlier=())
+@fault("UPGRADE-4 lost", spares="UPGRADE-1 UPGRADE-3", earlier=())
 class new_format_is_passed_over_in_silence(Store):
     """The earlier release takes each new message for a damaged one."""
 

@@ -17,7 +17,7 @@ from sessionspec_reference.store import Store
 from sessionspec_reference.turns import Turns
 
 
-@fault("CRASH-4 DISK-2", spares="CRASH-1", compaction="in_place")
+@fault("CRASH-4 lost, DISK-2 lost", spares="CRASH-1", compaction="in_place")
 class compaction_clears_and_then_rewrites(Compactor):
     def compact(self, live: Live) -> None:
         old = self.sessions.context(live)
@@ -28,13 +28,13 @@ class compaction_clears_and_then_rewrites(Compactor):
         self.sessions.refresh(live)
 
 
-@fault("CRASH-4 DISK-2", "nanobot#3312", spares="DISK-1")
+@fault("CRASH-4 lost, DISK-2 lost", "nanobot#3312", spares="DISK-1")
 class file_is_rewritten_in_place(InDocuments):
     def write(self, path: Path, text: str) -> None:
         path.write_text(text)
 
 
-@fault("CRASH-4")
+@fault("CRASH-4 doubled")
 class rotation_takes_several_commits(Compactor):
     """In between, the session and its successor are both listed."""
 
@@ -45,7 +45,7 @@ class rotation_takes_several_commits(Compactor):
         self.sessions.refresh(live)
 
 
-@fault("CRASH-4", spares="HISTORY-6")
+@fault("CRASH-4 poisoned", spares="HISTORY-6")
 class call_and_result_take_two_commits(Turns):
     """Both come after the tool has run, so a kill in the tool leaves neither."""
 
@@ -55,7 +55,7 @@ class call_and_result_take_two_commits(Turns):
         self.sessions.append(live, *results)
 
 
-@fault("CRASH-4")
+@fault("CRASH-4 lost: FileExistsError")
 class key_is_taken_before_the_session_exists(Sessions):
     """In between, the key can neither be opened nor used again."""
 
@@ -68,7 +68,7 @@ class key_is_taken_before_the_session_exists(Sessions):
         return super().create(wanted, transcript)
 
 
-@fault("CRASH-4")
+@fault("CRASH-4 lost: FileExistsError")
 class lock_file_outlives_a_kill(Store):
     """It is held only while a transaction writes, so a kill between calls never leaves it."""
 
@@ -85,7 +85,7 @@ class lock_file_outlives_a_kill(Store):
             yield connection
 
 
-@fault("DISK-1", "gemini-cli#27277", spares="DISK-2")
+@fault("DISK-1 lost", "gemini-cli#27277", spares="DISK-2")
 class write_error_is_swallowed(Sessions):
     unsaved: list[Message] = []
 
@@ -101,14 +101,14 @@ class write_error_is_swallowed(Sessions):
         return live
 
 
-@fault("DISK-1", spares="DISK-2")
+@fault("DISK-1 changed", spares="DISK-2")
 class failed_rename_is_acknowledged(Adapter):
     def rename(self, handle: Live, title: str) -> None:
         with contextlib.suppress(sa.exc.OperationalError):
             super().rename(handle, title)
 
 
-@fault("DISK-3", "gemini-cli#27277", spares="DISK-1 DISK-2")
+@fault("DISK-3 lost", "gemini-cli#27277", spares="DISK-1 DISK-2")
 class recording_stops_for_good(Sessions):
     """The write that fails is reported. Those after it are kept in memory alone."""
 
@@ -130,7 +130,7 @@ class recording_stops_for_good(Sessions):
         return live
 
 
-@fault("DISK-3", "prime-agent#928", spares="DISK-1 CRASH-4")
+@fault("DISK-3 lost", "prime-agent#928", spares="DISK-1 CRASH-4")
 class log_goes_on_after_half_a_record(InLogs):
     """The process itself notices nothing, since it remembers what it wrote."""
 
@@ -145,7 +145,7 @@ class log_goes_on_after_half_a_record(InLogs):
         self.written[token] = body
 
 
-@fault("DISK-4", "opencode#8825")
+@fault("DISK-4 call failed: JSONDecodeError", "opencode#8825")
 class list_parses_every_session(Store):
     def page(self, scope: str, after: tuple[float, str] | None, size: int) -> list[Record]:
         records = super().page(scope, after, size)
@@ -154,7 +154,7 @@ class list_parses_every_session(Store):
         return records
 
 
-@fault("DISK-5", spares="DISK-4")
+@fault("DISK-5 lost", spares="DISK-4")
 class damaged_session_starts_afresh(Store):
     def append(self, id: str, new: Sequence[Message]) -> None:
         if len(self.messages(id)) < len(self.bodies(id)):
@@ -162,7 +162,7 @@ class damaged_session_starts_afresh(Store):
         super().append(id, new)
 
 
-@fault("DISK-5", "nanobot#3312", without="damage salvage", spares="DISK-4")
+@fault("DISK-5 lost", "nanobot#3312", without="damage salvage", spares="DISK-4")
 class unreadable_file_is_replaced(InDocuments):
     def set_aside(self, unreadable: Path) -> None:
         pass
