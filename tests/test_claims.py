@@ -238,7 +238,7 @@ def messages(self, id):
 @pytest.mark.skipif(bool(why_unwatchable()), reason="writes cannot be watched here")
 def test_a_turn_that_is_written_through_memory_earns_no_pass_by_the_calls_around_it(tmp_path):
     write_store(tmp_path, MAPPED)
-    ran = sessionspec(tmp_path, "run", "--only", "CRASH-4", "--check", "of a turn", *QUICK)
+    ran = sessionspec(tmp_path, "run", "--only", "CRASH-4", "--check", "Every crash point of a turn", *QUICK)
     assert (ran.status, checks_of(ran, "pass")) == (1, []), ran.output
     assert "as through mmap" in checks_of(ran, "not_exercised")[0]["message"]
 
