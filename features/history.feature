@@ -35,6 +35,16 @@ Feature: HISTORY: what was said stays said
       And "A" says "yes"
       Then "A" holds its conversation
 
+    @since.1.2
+    Scenario: Two sessions that begin with the same words each have them
+      Given a session "A"
+      And a session "B"
+      When "A" says "hi"
+      And "B" says "hi"
+      And "A" takes a turn
+      Then "A" holds its conversation
+      And "B" holds its conversation
+
     @since.1.1
     Scenario: A session that has grown old holds its conversation
       Given a session "A" with 1 turn
@@ -143,6 +153,12 @@ Feature: HISTORY: what was said stays said
         | CRLF line ends   |
         | markup and emoji |
         | a great length   |
+
+    @since.1.2
+    Scenario: A message with many multi-byte characters
+      Given a session "A" with 1 turn
+      When "A" takes a turn with many multi-byte characters
+      Then "A" keeps its text
 
     @since.1.1
     Scenario Outline: A reply with <oddity>

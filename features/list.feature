@@ -83,6 +83,14 @@ Feature: LIST: what exists can be found
       Given 110 sessions
       Then every session is listed once
 
+    @since.1.2
+    Scenario: Deleted sessions among 110 hide none of the others
+      Given 110 sessions
+      When "S1" is deleted
+      And "S55" is deleted
+      And "S110" is deleted
+      Then every session is listed once
+
   @LIST-4 @must @needs.list @needs.scopes
   Rule: A session is listed in the scope that it was made in
     Requires: A session MUST be listed in the scope in which it was created or imported, a fork in its parent's, and

@@ -7,7 +7,7 @@ import pytest
 from made_reports import check, judged, report
 from sessionspec.process.writes import why_unwatchable
 from sessionspec.reports.merge import merge
-from sessionspec.reports.model import verdict_of
+from sessionspec.reports.model import read_report, verdict_of
 from stores import checks_of, write_cases, write_store
 from warm import sessionspec
 
@@ -261,3 +261,25 @@ def test_scribbling_on_nothing_earns_no_pass(tmp_path):
     write_store(tmp_path, 'capabilities = [*Store.capabilities, "scribble"]\ndef scribble(self, handle): pass')
     ran = sessionspec(tmp_path, "run", "--only", "EXPORT-3", *QUICK)
     assert (ran.status != 0, checks_of(ran, "pass")) == (True, []), ran.output
+
+
+def test_a_violation_in_the_set_up_of_a_scenario_withholds_the_claim(tmp_path):
+    forgetful_fork = """
+    capabilities = [*Store.capabilities, "fork"]
+
+    def fork(self, handle):
+        return self.create()
+    """
+    write_store(tmp_path, forgetful_fork)
+    ran = sessionspec(tmp_path, "run", "--only", "LIST-1", "--engine", "behave", "--jobs", "1")
+    thwarted = [each for each in checks_of(ran, "not_exercised") if each["was_thwarted"]]
+    assert "could not be made old" in thwarted[0]["message"]
+    made = read_report(ran.out)
+    assert made.shortfall(made.profiles[0]) == "breaks the spec in the set-up of LIST-1"
+
+
+def test_an_operation_that_a_profile_does_not_need_must_not_cost_a_conversation(tmp_path):
+    idle_reset = 'capabilities = [*Store.capabilities, "reset"]\ndef reset(self, handle): return {"id": handle}'
+    write_store(tmp_path, idle_reset)
+    ran = sessionspec(tmp_path, "run", "--only", "RESET-1", *QUICK)
+    assert ran.report["profiles"][0]["standing"] == "fails RESET-1"

@@ -92,4 +92,4 @@ def test_every_rule_is_worded_at_its_level_with_a_reason_and_a_source(spec):
 
 @pytest.mark.parametrize("profile", profiles.load().values(), ids=lambda profile: profile.name)
 def test_a_profile_has_only_what_must_hold(spec, profile):
-    assert {spec.requirements[id].level for id in profile.requirements} == {"MUST"}
+    assert {spec.requirements[id].level for id in profile.covered} == {"MUST"}

@@ -23,6 +23,10 @@ class NotExercised(Exception):
     """The check's trigger did not fire, so nothing was proven."""
 
 
+class Thwarted(NotExercised):
+    """The implementation broke the spec before the check got to its own question. Another requirement fails for it."""
+
+
 class NeverStored(NotExercised):
     """A session without a turn cannot be found again, which a lazy design is free to do."""
 

@@ -9,7 +9,7 @@ from sessionspec.checks.conversation import history_holds_conversation
 from sessionspec.driver import views
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
-from sessionspec.errors import NotExercised, Violation
+from sessionspec.errors import NotExercised, Thwarted, Violation
 from sessionspec.vocabulary import Reach, action
 
 CLOCK_SLACK = 600  # a database server's clock may be off
@@ -39,7 +39,7 @@ def old_session(world: World, name: str) -> None:
         history_holds_conversation(world, world.sessions[name])
     except Violation as error:
         # HISTORY-1 or FORK-1 has the same steps and fails for it. One bug is not charged to every requirement.
-        raise NotExercised(f"{name} could not be made old: {error}") from None
+        raise Thwarted(f"{name} could not be made old: {error}") from None
 
 
 @action("the clock advances {count} hour(s)", "advance", Reach.STORE)

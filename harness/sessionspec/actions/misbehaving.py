@@ -9,7 +9,7 @@ from sessionspec.driver.operations import ERROR
 from sessionspec.driver.session import Session
 from sessionspec.driver.turn import PendingTurn, new_turn, scripted_turn
 from sessionspec.driver.world import World
-from sessionspec.errors import Changed, Lost, NotExercised, Unsupported, Violation
+from sessionspec.errors import Changed, Lost, NotExercised, Thwarted, Unsupported, Violation
 from sessionspec.ledger.messages import Part, PartType
 from sessionspec.ledger.operations import DONE
 from sessionspec.ledger.records import Turn
@@ -103,7 +103,7 @@ def meet_all(world: World, session: Session) -> None:
                 meet(world, session, mishap)
     except Violation as error:
         # POISON-1 has the same steps and fails for it. One bug is not charged to two requirements.
-        raise NotExercised(f"{session.name} did not get through its mishaps: {error}") from None
+        raise Thwarted(f"{session.name} did not get through its mishaps: {error}") from None
 
 
 def _refuse_for_good(world: World, how: Action, when: Callable[[Request], bool]) -> Injection:

@@ -7,7 +7,7 @@ from sessionspec.driver.session import Session
 from sessionspec.driver.turn import PendingTurn, new_turn, scripted_turn, take_turn
 from sessionspec.driver.world import SECOND_HANDLE, SECOND_PROCESS, World
 from sessionspec.errors import SetupError, Unsupported
-from sessionspec.ledger.operations import DONE, REFUSED
+from sessionspec.ledger.operations import DONE, REFUSED, Ending
 from sessionspec.model import texts
 from sessionspec.model.script import Action, Injection
 from sessionspec.model.server import TOOL_PATH
@@ -15,10 +15,19 @@ from sessionspec.protocol.schema import Json
 from sessionspec.target.placeholders import expand
 from sessionspec.vocabulary import Reach, action
 
-Oddity = Literal["line separators", "a NUL", "CRLF line ends", "markup and emoji", "a lone surrogate", "a great length"]
+Oddity = Literal[
+    "line separators",
+    "a NUL",
+    "CRLF line ends",
+    "markup and emoji",
+    "a lone surrogate",
+    "a great length",
+    "many multi-byte characters",
+]
 Trouble = Literal["fails once", "rejects it", "stops for length"]
 # A reply is held to a model's output limit. This one is just too long for a column of 64 KiB.
 LARGE_PROMPT, LARGE_REPLY = 2 * 2**20, 70_000
+SHORTEST_LONG_PROMPT = 1000
 LONG_TURNS, LONG_TURNS_WHERE_SLOW = 200, 60
 
 
@@ -37,28 +46,40 @@ def long_conversation(world: World, session: Session) -> None:
 
 @action('"{session}" takes a turn with {oddity}')
 def odd_turn(world: World, session: Session, oddity: Oddity) -> None:
-    """A NUL, a lone surrogate or a great length may be refused."""
-    body = texts.ODD.get(oddity) or texts.numbered_lines(
-        min(LARGE_PROMPT, world.instance.script.context or LARGE_PROMPT)
-    )
-    if oddity == "a great length" and world.can("model") and not world.instance.script.context:
-        world.notes.hint = "a prompt had 2 MiB. If the target is set up for a smaller context, set model.context"
-    may = {"a NUL": REFUSED, "a lone surrogate": ERROR, "a great length": ERROR}.get(oddity, DONE)
+    """A NUL, a lone surrogate or a long text may be refused. A long text is then halved until it is accepted."""
+    if oddity in texts.ODD:
+        _try_odd_turn(
+            world, session, texts.ODD[oddity], {"a NUL": REFUSED, "a lone surrogate": ERROR}.get(oddity, DONE)
+        )
+        return
+    context = world.instance.script.context
+    if oddity == "a great length":
+        body = texts.numbered_lines(min(LARGE_PROMPT, context or LARGE_PROMPT))
+        if world.can("model") and not context:
+            world.notes.hint = "a prompt had 2 MiB. If the target is set up for a smaller context, set model.context"
+    else:
+        # Each of these characters may count as two tokens, and the context has to have room for several such prompts.
+        body = texts.ideographs(min(LARGE_REPLY, context // 8 if context else LARGE_REPLY))
+    while not _try_odd_turn(world, session, body, ERROR) and len(body) > SHORTEST_LONG_PROMPT:
+        body = body[: len(body) // 2]
+
+
+def _try_odd_turn(world: World, session: Session, body: str, may: Ending) -> bool:
     odd = new_turn(session, texts.prompt(body=body, odd=True))
-    PendingTurn(world, session, world.handle(session, current=True), odd).finish(may)
+    return PendingTurn(world, session, world.handle(session, current=True), odd).finish(may)
 
 
 @action('"{session}" gets a reply with {oddity}', "model")
 def odd_reply(world: World, session: Session, oddity: Oddity) -> None:
-    scripted_turn(
-        world, session, Injection(Action.SAY, text=texts.ODD.get(oddity) or texts.numbered_lines(LARGE_REPLY))
-    )
+    long_text = texts.numbered_lines if oddity == "a great length" else texts.ideographs
+    scripted_turn(world, session, Injection(Action.SAY, text=texts.ODD.get(oddity) or long_text(LARGE_REPLY)))
 
 
 @action('"{session}" says "{words}"')
 def say(world: World, session: Session, words: str) -> None:
-    """A turn. The same words give the very same prompt again, with the same marker."""
-    earlier = (each.prompt for each in session.turns if each.text == f"{each.marker} {words}")
+    """A turn. The same words give the very same prompt again, with the same marker, in any session."""
+    turns = (turn for record in world.ledger.values() for turn in record.turns)
+    earlier = (each.prompt for each in turns if each.text == f"{each.marker} {words}")
     take_turn(world, session, prompt=next(earlier, None) or texts.prompt(body=words))
 
 

@@ -13,7 +13,7 @@ from sessionspec.checks.whole import REOPENS, blaming_the_store, require_room_fo
 from sessionspec.driver.checkpoints import Checkpoint, Checkpoints
 from sessionspec.driver.operations import ERROR, run
 from sessionspec.driver.world import World
-from sessionspec.errors import Leaked, NeverStored, NotExercised, SetupError, Unsupported, Violation
+from sessionspec.errors import Leaked, NeverStored, NotExercised, SetupError, Thwarted, Unsupported, Violation
 from sessionspec.ledger.interrupted import was_reset
 from sessionspec.ledger.records import Ledger
 from sessionspec.process.writes import Handler, Write
@@ -55,7 +55,7 @@ class Rehearsal:
         try:
             self.judge(self._end, [self.after], is_done=True)
         except Violation as error:
-            raise NotExercised(f"even with nothing in its way, the action does not last: {error}") from None
+            raise Thwarted(f"even with nothing in its way, the action does not last: {error}") from None
 
     @property
     def changed(self) -> list[str]:
@@ -142,7 +142,7 @@ class Rehearsal:
                 self.judge(self._start, [self.before], is_done=True)
             except Violation as error:
                 if not again:
-                    raise NotExercised(f"the sessions do not even last through a restart: {error}") from None
+                    raise Thwarted(f"the sessions do not even last through a restart: {error}") from None
                 driver.store_is_on_disk = False
         if driver.store_is_on_disk is False:
             raise Unsupported(ON_DISK)

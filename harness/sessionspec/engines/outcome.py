@@ -13,6 +13,7 @@ from sessionspec.errors import (
     SetupError,
     Stalled,
     Stray,
+    Thwarted,
     Unsupported,
     Violation,
 )
@@ -59,7 +60,7 @@ def outcome_of(world: World, error: BaseException) -> Outcome:
         case Unsupported():
             return lacking(list(error.args))
         case NotExercised():
-            return Outcome(verdict="not_exercised", message=message)
+            return Outcome(verdict="not_exercised", message=message, was_thwarted=isinstance(error, Thwarted))
         case Violation() if world.notes.switches == 1:
             return Outcome(verdict="not_exercised", message=f"the earlier release fails even by itself: {message}")
         case AssertionError():

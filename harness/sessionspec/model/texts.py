@@ -77,6 +77,11 @@ def numbered_lines(size: int) -> str:
     return "".join([f"line {number:07d} of it\n" for number in range(size // 19)])
 
 
+def ideographs(count: int) -> str:
+    """Each takes three bytes in UTF-8, so a buffer of any usual size ends within one of them."""
+    return "".join(chr(0x4E00 + number * 7 % 20_000) for number in range(count))
+
+
 def reasoning(number: str) -> str:
     """With the space around it that a careless store trims, and so parts it from its signature."""
     return f"\nStep {number}: caf\u00e9 first,\nthen the rest. {FILLER[:100]} \n"

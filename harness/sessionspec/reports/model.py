@@ -88,6 +88,8 @@ class Outcome(Value):
     """Of a check that passed at write after write: how many it tried, and how many there are."""
     was_hurried: bool = False
     """Whether a wait was cut short, because the same wait had run out in earlier checks."""
+    was_thwarted: bool = False
+    """Whether it was not exercised because the target broke the spec on the way to it."""
     evidence: Evidence | None = None
 
 
@@ -212,6 +214,8 @@ class Profile(Value):
     description: str = ""
     needs: list[str] = []
     requirements: list[str] = []
+    implied: list[str] = []
+    """The requirements that must be met too, but only where they apply."""
     lacks: list[str] = []
     """The needs that a run's target does not meet."""
     standing: str | None = None
@@ -220,6 +224,10 @@ class Profile(Value):
     @property
     def title(self) -> str:
         return self.name.replace("-store", " store")
+
+    @property
+    def covered(self) -> list[str]:
+        return self.requirements + self.implied
 
 
 class Report(Value):
@@ -307,24 +315,27 @@ class Report(Value):
     def broken(self, profile: Profile) -> list[str]:
         """A race that the baseline knows of is still there, though it did not show."""
         failed = (each for each in self.requirements if each.verdict in ("fail", "known") or each.known is not None)
-        return [each.id for each in failed if each.id in profile.requirements]
+        return [each.id for each in failed if each.id in profile.covered]
 
     def shortfall(self, profile: Profile) -> str | None:
         """Why the target does not conform. It is empty if it does, and None if this run cannot tell."""
-        judged = [each for each in self.requirements if each.id in profile.requirements]
+        judged = [each for each in self.requirements if each.id in profile.covered]
         failed = self.broken(profile)
         if failed or profile.lacks:
             parts = {"lacks": [need.replace("|", " or ") for need in profile.lacks], "fails": failed}
             return "; ".join(f"{verb} {', '.join(names)}" for verb, names in parts.items() if names)
-        if unsupported := [each.id for each in judged if each.verdict == "unsupported" and not self.shard]:
-            return f"does not support {', '.join(unsupported)}"
-        passed = sum(each.verdict == "pass" for each in judged) == len(profile.requirements)
-        return "" if passed and self.complete and not self.shard else None
+        if thwarted := [each.id for each in judged if any(check.was_thwarted for check in each.checks)]:
+            return f"breaks the spec in the set-up of {', '.join(thwarted)}"
+        unsupported = [each.id for each in judged if each.verdict == "unsupported" and not self.shard]
+        if needed := [id for id in unsupported if id in profile.requirements]:
+            return f"does not support {', '.join(needed)}"
+        is_met = sum(each.verdict == "pass" for each in judged) + len(unsupported) == len(profile.covered)
+        return "" if is_met and self.complete and not self.shard else None
 
     def limits_of(self, profile: Profile) -> list[str]:
         """What a claim of conformance to the profile has to admit, in words."""
-        judged = [each for each in self.requirements if each.id in profile.requirements]
-        areas = {each.area for each in judged}
+        judged = [each for each in self.requirements if each.id in profile.covered]
+        areas = {each.area for each in judged if each.verdict != "unsupported"}
         limits = [each.words for each in self.limits if not each.areas or not areas.isdisjoint(each.areas)]
         swept = [check.writes for each in judged for check in each.checks if check.writes]
         tried, found = sum(tried for tried, _ in swept), sum(found for _, found in swept)

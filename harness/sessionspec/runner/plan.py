@@ -43,7 +43,7 @@ def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[li
         raise SetupError(f"{target.label} asks for spec {target.file.spec}, and this release has {SPEC_VERSION}")
     if settings.profile and not has_profile(catalogue, target, settings.profile):
         raise UsageError(f"--profile: {target.label} asks for spec {target.file.spec}, which has no such profile")
-    only = settings.profile.requirements if settings.profile else settings.only
+    only = settings.profile.covered if settings.profile else settings.only
     named = catalogue.select(only) if only else catalogue.requirements
     # A case of the user's own may be older than the shipped requirement whose id it has.
     cited = {id for item in catalogue.own for id in item.requirements if version_key(item.since) <= pinned}
@@ -75,7 +75,7 @@ def choose(catalogue: Catalogue, target: Target, settings: Settings) -> tuple[li
 def has_profile(catalogue: Catalogue, target: Target, profile: Profile) -> bool:
     """Whether the version of the spec that the target pins has all of the profile's requirements."""
     pinned = version_key(target.file.spec or SPEC_VERSION)
-    known = (catalogue.requirements.get(id) for id in profile.requirements)
+    known = (catalogue.requirements.get(id) for id in profile.covered)
     return all(each and version_key(each.since) <= pinned for each in known)
 
 

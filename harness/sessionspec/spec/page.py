@@ -36,7 +36,12 @@ def render() -> str:
     loaded = catalogue.load(engines=())
     features = {area_of(item.requirements[0]): item.body.feature for item in loaded.items}
     lines = [f"# The session life cycle, version {SPEC_VERSION}", "", read_text(paths.FEATURES / "introduction.md")]
-    lines += ["| Profile | Is | Needs | Requirements |", "|---|---|---|---|", *map(_row, profiles.load().values()), ""]
+    lines += [
+        "| Profile | Is | Needs | Requirements | Implied |",
+        "|---|---|---|---|---|",
+        *map(_row, profiles.load().values()),
+        "",
+    ]
     lines += ["## Requirements", "", "| Id | Level | Requirement |", "|---|---|---|"]
     lines += [f"| [{id}](#{id.lower()}) | {each.level} | {each.title} |" for id, each in loaded.requirements.items()]
     for area in AREAS:
@@ -47,8 +52,10 @@ def render() -> str:
 
 
 def _row(profile: Profile) -> str:
-    ids = ", ".join(f"[{id}](#{id.lower()})" for id in profile.requirements)
-    return f"| `{profile.name}` | {profile.description} | {needs_in_words(profile.needs)} | {ids} |"
+    own, implied = (
+        ", ".join(f"[{id}](#{id.lower()})" for id in ids) for ids in (profile.requirements, profile.implied)
+    )
+    return f"| `{profile.name}` | {profile.description} | {needs_in_words(profile.needs)} | {own} | {implied} |"
 
 
 def _section(requirement: Requirement, items: list[Item]) -> list[str]:

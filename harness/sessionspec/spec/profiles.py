@@ -14,11 +14,13 @@ def load() -> dict[str, Profile]:
     found: dict[str, Profile] = {}
     for name, table in tomllib.loads(read_text(paths.FEATURES / "profiles.toml")).items():
         base = found[table["extends"]] if "extends" in table else Profile(name="")
+        requirements = base.requirements + table["requirements"]
         found[name] = Profile(
             name=name,
             description=table["description"],
             needs=base.needs + table["needs"],
-            requirements=sorted(base.requirements + table["requirements"], key=in_order),
+            requirements=sorted(requirements, key=in_order),
+            implied=[id for id in base.implied + table.get("implied", []) if id not in requirements],
         )
     return found
 

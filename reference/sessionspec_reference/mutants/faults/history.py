@@ -9,7 +9,7 @@ from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.transcripts import folded, split_at_the_last_prompt
 from sessionspec_reference.mutants.variants.talking import sends_a_window
-from sessionspec_reference.records import Json, Live, Message, Record
+from sessionspec_reference.records import Json, Live, Message, Record, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.store import Store
 from sessionspec_reference.turns import Turns
@@ -86,6 +86,34 @@ class line_ends_are_normalised(Store):
 class long_text_is_cut(Store):
     def encode(self, message: Message) -> str:
         return super().encode(replace(message, text=message.text[: 2**20]))
+
+
+@fault("HISTORY-4 changed")
+class huge_text_is_refused_and_long_text_is_cut(Adapter):
+    """A gateway has a limit of 1 MiB, and what lies behind it a smaller one."""
+
+    def turn(self, handle: Live, text: str, attachments: Sequence[Json] | None = None) -> Json:
+        if len(text) > 2**20:
+            raise Refused("request too large")
+        return super().turn(handle, text[: 2**17], attachments)
+
+
+@fault("HISTORY-4 changed")
+class text_is_decoded_buffer_by_buffer(Store):
+    def encode(self, message: Message) -> str:
+        data = message.text.encode(errors="replace")
+        pieces = (data[start : start + 2**16].decode(errors="replace") for start in range(0, len(data), 2**16))
+        return super().encode(replace(message, text="".join(pieces)))
+
+
+@fault("HISTORY-1 lost")
+class first_message_is_stored_once_for_all_sessions(Store):
+    """As where a message's key is a hash of its place and its text, without its session."""
+
+    def append_body(self, id: str, body: str) -> None:
+        firsts = (next(iter(self.bodies(record.id).values()), None) for record in self.records())
+        if self.bodies(id) or body not in firsts:
+            super().append_body(id, body)
 
 
 @fault("HISTORY-5 lost everything", "hermes-agent#67379")

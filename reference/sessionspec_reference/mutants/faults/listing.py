@@ -64,6 +64,18 @@ class cursor_is_a_time_alone(Store):
         return super().page(scope, after and (after[0], ""), size)
 
 
+@fault("LIST-3 lost")
+class deleted_rows_shorten_a_page(Store):
+    """They are filtered out after the limit, and a short page passes for the last."""
+
+    def remove(self, id: str) -> None:
+        self.append_body("deleted", id)
+        super().remove(id)
+
+    def page(self, scope: str, after: tuple[float, str] | None, size: int) -> list[Record]:
+        return super().page(scope, after, size - bool(self.bodies("deleted")))
+
+
 @fault("LIST-4 lost", "opencode#42230")
 class second_session_goes_to_the_catch_all(Sessions):
     def create(self, wanted: Record, transcript: Sequence[Message] = ()) -> Live:
