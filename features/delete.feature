@@ -113,11 +113,16 @@ Feature: DELETE: deleted stays deleted
     Scenario: The other session stays
       Given a session "A" with 1 turn
       And a session "B" with 1 turn
-      And a crowd of other sessions
       When "A" is deleted
       And an unknown id is deleted, which may fail
       Then "B" holds its conversation
-      And every session holds its conversation
+
+    @main @since.1.2
+    Scenario: So does each of a crowd
+      Given a session "A" with 1 turn
+      And a crowd of other sessions
+      When "A" is deleted
+      Then every session holds its conversation
 
     Scenario: A fork outlives its parent
       Given a session "A" with 2 turns

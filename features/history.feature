@@ -293,12 +293,17 @@ Feature: HISTORY: what was said stays said
     Scenario: Two sessions take turns in turn
       Given a session "A" with 1 turn
       And a session "B" with 1 turn
-      And a crowd of other sessions
       When "A" takes a turn
       And "B" takes a turn
       Then "A" holds its conversation
       And "B" holds its conversation
-      And every session holds its conversation
+
+    @main @since.1.2
+    Scenario: Each of a crowd has only its own
+      Given a session "A" with 1 turn
+      And a crowd of other sessions
+      When "A" takes a turn
+      Then every session holds its conversation
 
     Scenario: A parent is still itself after a child has run
       Given a session "A" with 2 turns

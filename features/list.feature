@@ -22,6 +22,12 @@ Feature: LIST: what exists can be found
         | line separators |
         | a NUL           |
 
+    @since.1.2
+    Scenario: A session that was idle for a day is still listed
+      Given a session "A" with 1 turn
+      When the clock advances 24 hours
+      Then "A" is listed once
+
     Scenario: A session that was resumed is still listed
       Given a session "A" with 1 turn
       When the implementation restarts

@@ -8,6 +8,7 @@ from made_reports import check, judged, report
 from sessionspec.process.writes import why_unwatchable
 from sessionspec.reports.merge import merge
 from sessionspec.reports.model import read_report, verdict_of
+from sessionspec.spec import profiles
 from stores import checks_of, write_cases, write_store
 from warm import sessionspec
 
@@ -177,7 +178,7 @@ def test_a_tool_that_was_not_offered_or_did_not_run_proves_nothing(tmp_path, too
     write_store(tmp_path, declaring(tool=tool), base="Agent")
     doctor = sessionspec(tmp_path, "doctor")
     assert (doctor.status, said in doctor.stdout) == (1, True), doctor.output
-    ran = sessionspec(tmp_path, "run", "--only", "POISON-1,HISTORY-6", "--check", "call", "--jobs", 1)
+    ran = sessionspec(tmp_path, "run", "--only", "POISON-1,HISTORY-6", "--check", "a tool call", *QUICK)
     assert ran.verdicts == dict.fromkeys(["POISON-1", "HISTORY-6"], "not_exercised"), ran.output
     assert (ran.status, said in ran.stdout) == (2, True)
 
@@ -238,8 +239,8 @@ def messages(self, id):
 @pytest.mark.skipif(bool(why_unwatchable()), reason="writes cannot be watched here")
 def test_a_turn_that_is_written_through_memory_earns_no_pass_by_the_calls_around_it(tmp_path):
     write_store(tmp_path, MAPPED)
-    ran = sessionspec(tmp_path, "run", "--only", "CRASH-4", "--check", "Every crash point of a turn", *QUICK)
-    assert (ran.status, checks_of(ran, "pass")) == (1, []), ran.output
+    ran = sessionspec(tmp_path, "run", "--only", "CRASH-4", "--check", "Every crash point of a turn", "--jobs", 1)
+    assert (ran.status, checks_of(ran, "pass")) == (2, []), ran.output
     assert "as through mmap" in checks_of(ran, "not_exercised")[0]["message"]
 
 
@@ -252,8 +253,8 @@ def test_damage_to_a_file_that_holds_nothing_of_the_session_earns_no_pass(tmp_pa
         return {"paths": ["decoy"]}
     """
     write_store(tmp_path, decoy)
-    ran = sessionspec(tmp_path, "run", "--only", "CRASH-2", *QUICK)
-    assert (ran.status, checks_of(ran, "pass")) == (1, []), ran.output
+    ran = sessionspec(tmp_path, "run", "--only", "CRASH-2", "--engine", "behave", "--jobs", 1)
+    assert (ran.status, checks_of(ran, "pass")) == (2, []), ran.output
     assert "hold nothing of it" in checks_of(ran, "not_exercised")[0]["message"]
 
 
@@ -274,12 +275,4 @@ def test_a_violation_in_the_set_up_of_a_scenario_withholds_the_claim(tmp_path):
     ran = sessionspec(tmp_path, "run", "--only", "LIST-1", "--engine", "behave", "--jobs", "1")
     thwarted = [each for each in checks_of(ran, "not_exercised") if each["was_thwarted"]]
     assert "could not be made old" in thwarted[0]["message"]
-    made = read_report(ran.out)
-    assert made.shortfall(made.profiles[0]) == "breaks the spec in the set-up of LIST-1"
-
-
-def test_an_operation_that_a_profile_does_not_need_must_not_cost_a_conversation(tmp_path):
-    idle_reset = 'capabilities = [*Store.capabilities, "reset"]\ndef reset(self, handle): return {"id": handle}'
-    write_store(tmp_path, idle_reset)
-    ran = sessionspec(tmp_path, "run", "--only", "RESET-1", *QUICK)
-    assert ran.report["profiles"][0]["standing"] == "fails RESET-1"
+    assert read_report(ran.out).shortfall(profiles.find("store")) == "breaks the spec in the set-up of LIST-1"

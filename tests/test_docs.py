@@ -98,6 +98,6 @@ def test_every_command_line_uses_commands_and_options_that_exist(page):
     wrong = []
     for name, *words in command_lines_of(page):
         flags = {word.strip("[]").partition("=")[0] for word in words if word.lstrip("[").startswith("--")}
-        if name != "--help" and (name not in options or flags - options[name]):
+        if name not in ("--help", "--version") and (name not in options or flags - options[name]):
             wrong.append(" ".join([name, *words]))
     assert wrong == []

@@ -169,7 +169,6 @@ def chat():
     "view",
     [
         "u1 r1 u2 r2 summary u2 r2",
-        "recalled u1 r1 u2 r2",
         "title_in_system u1 r1 u2 r2",
         "folded u2 r2",
         "in_system u2 r2",
@@ -179,11 +178,16 @@ def test_a_legitimate_view_is_accepted(chat, view):
     assert chat.view(view) is None
 
 
+def test_a_request_may_recall_another_session_in_its_system_prompt(chat):
+    assert chat.view("recalled u1 r1 u2 r2", is_request=True) is None
+
+
 @pytest.mark.parametrize(
     ("view", "kind", "complaint"),
     [
         ("u2 r2", "lost", "lacks turn 1 of A"),
-        ("recalled", "lost everything", "lacks turn 1 of A"),
+        ("", "lost everything", "lacks turn 1 of A"),
+        ("recalled u1 r1 u2 r2", "leaked", "holds turn 1 of B, which belongs to another session"),
         ("u1 u2 r2", "lost", "lacks the reply to turn 1 of A"),
         ("summary", "lost", "lacks turn 2 of A"),
         ("u1 r1 merged r2", "doubled", "holds turn 2 of A twice"),

@@ -219,8 +219,9 @@ def test_a_written_baseline_covers_exactly_the_failures_and_is_stable(tmp_path, 
     path.unlink(missing_ok=True)
     known, text = update(path, report).known, path.read_bytes()
     for requirement in report.requirements:
-        for check in requirement.checks:
-            assert (requirement.id in known and known[requirement.id].covers(check)) == (check.verdict == "fail")
+        for check in (check for check in requirement.checks if check.verdict != "known"):
+            is_excused = requirement.id in known and known[requirement.id].applied_to(check).verdict == "known"
+            assert is_excused == (check.verdict == "fail")
     update(path, report)
     assert path.read_bytes() == text
 

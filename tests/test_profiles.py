@@ -6,8 +6,10 @@ from made_reports import PASSING, judged, report
 from running import ROOT, sessionspec
 from sessionspec.reports import compare
 from sessionspec.reports.model import Profile
+from stores import write_store
 
 STORE = Profile(name="durable-store", requirements=["CREATE-1", "LIST-1"])
+FORKING = STORE.model_copy(update={"requirements": ["CREATE-1"], "implied": ["FORK-1"]})
 
 
 def claiming(*requirements, profile=STORE, **fields):
@@ -25,6 +27,10 @@ def claiming(*requirements, profile=STORE, **fields):
         (claiming(judged("LIST-1", "pass"), profile=STORE.model_copy(update={"lacks": ["durable"]})), 1, "-"),
         (claiming(judged("LIST-1", "not_exercised")), 2, "not judged"),
         (claiming(judged("LIST-1", "error")), 2, "not judged"),
+        (claiming(judged("FORK-1", "pass"), profile=FORKING), 0, "conforms"),
+        (claiming(judged("FORK-1", "unsupported"), profile=FORKING), 0, "conforms"),
+        (claiming(judged("FORK-1", "fail"), profile=FORKING), 1, "1 fail"),
+        (claiming(judged("FORK-1", "not_exercised"), profile=FORKING), 2, "not judged"),
         (claiming(judged("LIST-1", "pass"), complete=False), 2, "not judged"),
     ],
 )
@@ -34,8 +40,9 @@ def test_only_a_whole_pass_conforms(made, status, cell):
 
 
 def test_the_claim_is_in_every_form_of_the_report(tmp_path):
-    ran = sessionspec(tmp_path, "run", "reference", "--profile", "store")
-    assert (ran.status, set(ran.verdicts.values())) == (0, {"pass"})
+    write_store(tmp_path)
+    ran = sessionspec(tmp_path, "run", "--profile", "store")
+    assert (ran.status, ran.verdicts["HISTORY-1"], ran.verdicts["FORK-1"]) == (0, "pass", "unsupported")
     for text in (ran.stdout, *((ran.out / name).read_text() for name in ("summary.md", "report.html"))):
         assert "onforms to sessionspec 1.2, store" in text
     assert "1.2, store" in (ran.out / "badge.svg").read_text()

@@ -49,4 +49,4 @@ def test_one_fault_gives_one_bug_report(tmp_path):
     (written,) = (ran.out / "bug-reports").iterdir()
     page = MarkdownIt().render(written.read_text())
     assert written.name == "ROTATE-1.md"
-    assert all(part in page for part in ("is compacted on request", "MUST", "but list shows", "CREATE-2", "--only"))
+    assert all(part in page for part in ("is compacted by an overflow", "MUST", "but list shows", "CREATE-2", "--only"))

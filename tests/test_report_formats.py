@@ -170,7 +170,7 @@ def test_a_file_of_the_users_own_stops_the_run_before_it_starts(tmp_path):
     ("made", "note"),
     [
         (report(PASSING, isolate=True), "Isolation is off"),
-        (report(PASSING, slow=True), "counts as slow"),
+        (report(PASSING, limits=[{"words": "only 3 turns kept"}]), "only 3 turns kept"),
         (report(judged("LIST-1", "pass", "not_exercised")), "LIST-1 was not exercised in: Scenario 2"),
     ],
 )

@@ -34,7 +34,7 @@ def test_three_merged_shards_equal_one_run(tmp_path):
 
 @pytest.mark.parametrize(
     ("scenario", "machine", "verdict"),
-    [("pass", "fail", "fail"), ("not_exercised", "pass", "pass"), ("known", "unsupported", "known")],
+    [("pass", "fail", "fail"), ("not_exercised", "pass", "not_exercised"), ("known", "unsupported", "known")],
 )
 def test_a_machine_in_another_shard_counts_for_its_requirement(scenario, machine, verdict):
     ran = {"machine": "A machine", "sequences": 1, "operations": {}, "pairs": {}}

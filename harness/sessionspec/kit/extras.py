@@ -184,6 +184,13 @@ def _outlives(world: World, end: Callable[[], None]) -> bool:
     return False
 
 
+@examines("kill", "durable", after="turn")
+def _kill(world: World) -> None:
+    used(world)
+    world.instance.kill()
+    world.call("ping")
+
+
 @examines("speed", "")
 def _speed(world: World) -> None:
     survey = world.driver.survey

@@ -195,3 +195,9 @@ class damaged_neighbour_breaks_the_list(Sessions):
         for body in (body for record in records for body in self.store.bodies(record.id).values()):
             json.loads(body)
         return records, cursor
+
+
+@fault("LIST-1 lost")
+class idle_sessions_expire(Store):
+    def page(self, scope: str, after: tuple[float, str] | None, size: int) -> list[Record]:
+        return [record for record in super().page(scope, after, size) if record.updated > self.now() - 7200]
