@@ -108,6 +108,10 @@ Feature: CRASH: a kill costs only what was in flight
         | a delete      | "A" is deleted                     |
         | a rewind      | "A" is rewound by 2 turns          |
 
+    @since.1.2
+    Scenario: Every crash point of a turn that tidies up
+      Then a kill at any write does no harm in the first unusual turn of "A"
+
     Scenario: Every crash point of a rename
       Given "A" is renamed
       Then a kill at any write does no harm when "A" is renamed

@@ -34,6 +34,13 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
         | a rewind      | a disk that fills up | "A" is rewound by 2 turns |
         | a turn        | a read-only store    | "A" takes a turn          |
 
+      @since.1.2
+      Examples:
+        | operation | disk                       | action                    |
+        | a reset   | a disk that starts failing | "A" is reset              |
+        | a delete  | a disk that starts failing | "A" is deleted            |
+        | a rewind  | a disk that starts failing | "A" is rewound by 2 turns |
+
   @DISK-2 @must @needs.watched_writes
   Rule: A failed write leaves what was stored before it whole
     Requires: After an operation whose writes failed from any one on, the store MUST open, and every session that was

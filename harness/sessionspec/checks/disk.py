@@ -16,6 +16,7 @@ from sessionspec.errors import AdapterError, NotExercised, Unsupported, Violatio
 from sessionspec.ledger.interrupted import states_after_a_failure
 from sessionspec.ledger.records import Fate, Ledger, Turn
 from sessionspec.process.writes import Write
+from sessionspec.protocol.declaration import NEEDS_ROOM
 from sessionspec.vocabulary import Reach, Sentence, check, perform
 
 Disk = Literal["a disk that fills up", "a disk that starts failing", "a read-only store"]
@@ -103,7 +104,7 @@ def _try_each_point(world: World, disk: Disk, action: str, verdict: Verdict, *, 
     rehearsal = Rehearsal(world, act, with_images=False)
     points = [point for point, write in enumerate(rehearsal.writes) if FailingDisk(error).affects(write)]
     if not points:
-        raise Unsupported("an action that needs room on the disk")
+        raise Unsupported(NEEDS_ROOM)
     is_read_only = error == errno.EROFS
     for point in rehearsal.sample(points[:1] if is_read_only else points, MOST_POINTS, MOST_POINTS_WHERE_SLOW):
         failing = FailingDisk(error, number := points.index(point))

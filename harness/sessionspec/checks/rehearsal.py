@@ -159,17 +159,20 @@ class Rehearsal:
             if entry.blocks not in seen and any(marker.encode() in legible(entry.blocks) for marker in said):
                 raise NotExercised(f"`{Path(path).name}` was written by no call that can be watched, as through mmap")
 
-    def _by_variety(self, points: Sequence[int]) -> list[int]:
-        """One of each kind of write in turn, and those beside the files that hold sessions before logs and caches."""
+    def files_with_turns(self) -> set[Path]:
+        """The files that hold a prompt before the action or after it, other than logs."""
         markers = [turn.marker.encode() for record in self.after.values() for turn in record.turns + record.forgotten]
         files = {(path, entry.blocks) for store in (self._start, self._end) for path, entry in store.image.items()}
-        contents = ((path, legible(blocks)) for path, blocks in files)
-        holding = (path for path, content in contents if any(marker in content for marker in markers))
-        folders = {path.rpartition("/")[0] for path in holding if not path.endswith(".log")}
+        contents = ((Path(path), legible(blocks)) for path, blocks in files if not path.endswith(".log"))
+        return {path for path, content in contents if any(marker in content for marker in markers)}
+
+    def _by_variety(self, points: Sequence[int]) -> list[int]:
+        """One of each kind of write in turn, and those beside the files that hold sessions before logs and caches."""
+        folders = {path.parent for path in self.files_with_turns()}
         kinds: dict[tuple[object, ...], list[int]] = {}
         for point in random.Random(self.world.seed).sample(points, len(points)):
             around = self.writes[max(0, point - 1) : point + 1]
-            is_aside = all(str(write.path.parent) not in folders or write.path.suffix == ".log" for write in around)
+            is_aside = all(write.path.parent not in folders or write.path.suffix == ".log" for write in around)
             kinds.setdefault((is_aside, *((write.call, write.path.suffix) for write in around)), []).append(point)
         tiers = ([each for kind, each in kinds.items() if kind[0] is is_aside] for is_aside in (False, True))
         return [point for tier in tiers for row in itertools.zip_longest(*tier) for point in row if point is not None]

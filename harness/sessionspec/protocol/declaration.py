@@ -16,6 +16,8 @@ QUALITIES = (
 CAPABILITIES = (*(method for method in METHODS if method not in REQUIRED_METHODS), *QUALITIES)
 WATCHED_WRITES, EARLIER_RELEASE = CIRCUMSTANCES = ("watched_writes", "earlier_release")
 """What no adapter declares: the machine can watch writes, and the run was given a release to upgrade from."""
+NEEDS_ROOM = "an action that needs room on the disk"
+"""What a check of a full disk may lack. Then a full disk can do no harm, so nothing has gone untried."""
 TRIGGERS = ("overflow", "usage")
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
 from sessionspec.documents import read_text, validate
 from sessionspec.errors import SetupError
-from sessionspec.protocol.declaration import CAPABILITIES, NEEDS
+from sessionspec.protocol.declaration import CAPABILITIES, NEEDS, NEEDS_ROOM
 from sessionspec.protocol.schema import is_own
 from sessionspec.text import escaped, map_texts, printable
 
@@ -119,7 +119,9 @@ class Check(Outcome):
     @property
     def was_skipped(self) -> bool:
         """Whether it could not be staged, although the target declares all that it needs."""
-        undeclared = all(need in NEEDS or is_own(need) for each in self.lacks for need in each.split("|"))
+        undeclared = all(
+            need in (*NEEDS, NEEDS_ROOM) or is_own(need) for each in self.lacks for need in each.split("|")
+        )
         return self.verdict == "not_exercised" or (self.verdict == "unsupported" and not undeclared)
 
 

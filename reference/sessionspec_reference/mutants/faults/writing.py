@@ -34,6 +34,14 @@ class file_is_rewritten_in_place(InDocuments):
         path.write_text(text)
 
 
+@fault("CRASH-4 lost")
+class log_is_tidied_in_place_now_and_then(InLogs):
+    def save(self, id: str, token: str, body: str) -> None:
+        super().save(id, token, body)
+        if (text := self.path(id).read_text()).count("\n") % 80 == 0:
+            self.path(id).write_text(text)
+
+
 @fault("CRASH-4 doubled")
 class rotation_takes_several_commits(Compactor):
     """In between, the session and its successor are both listed."""
@@ -106,6 +114,18 @@ class failed_rename_is_acknowledged(Adapter):
     def rename(self, handle: Live, title: str) -> None:
         with contextlib.suppress(sa.exc.OperationalError):
             super().rename(handle, title)
+
+
+@fault("DISK-1 leaked")
+class failed_delete_is_acknowledged(Adapter):
+    """Unless the disk is full, which most deletes never notice."""
+
+    def delete(self, **address: str) -> None:
+        try:
+            super().delete(**address)
+        except sa.exc.OperationalError as error:
+            if "full" in str(error):
+                raise
 
 
 @fault("DISK-3 lost", "gemini-cli#27277", spares="DISK-1 DISK-2")
