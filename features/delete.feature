@@ -26,6 +26,19 @@ Feature: DELETE: deleted stays deleted
       When "A" is deleted
       Then "A" is gone
 
+    @since.1.2 @needs.empty_sessions
+    Scenario: A session with no turn is deleted
+      Given a session "A"
+      When "A" is deleted
+      Then "A" is gone
+
+    @since.1.2
+    Scenario: A session is deleted by a process that never opened it
+      Given a session "A" with 1 turn
+      When the implementation restarts
+      And "A" is deleted
+      Then "A" is gone
+
     @since.1.1
     Scenario: An old session is deleted
       Given an old session "A"

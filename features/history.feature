@@ -155,9 +155,23 @@ Feature: HISTORY: what was said stays said
         | a great length   |
 
     @since.1.2
-    Scenario: A message with many multi-byte characters
+    Scenario Outline: A message with <oddity>
       Given a session "A" with 1 turn
-      When "A" takes a turn with many multi-byte characters
+      When "A" takes a turn with <oddity>
+      Then "A" keeps its text
+
+      Examples:
+        | oddity                     |
+        | indentation                |
+        | invisible characters       |
+        | many multi-byte characters |
+
+    @since.1.2
+    Scenario: Messages that begin with markup
+      Given a session "A"
+      When "A" takes a turn that begins with "<div>"
+      And "A" takes a turn that begins with "## Notes"
+      And "A" takes a turn that begins with "[1]"
       Then "A" keeps its text
 
     @since.1.1

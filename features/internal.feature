@@ -312,6 +312,14 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       Given a session "A" with 2 turns
       Then whatever the user wrote in "A" is not marked
 
+    @since.1.2
+    Scenario: So are turns that begin as a program's own messages often do
+      Given a session "A"
+      When "A" takes a turn that begins with "<div>"
+      And "A" takes a turn that begins with "[1]"
+      And "A" takes a turn that begins with "System:"
+      Then whatever the user wrote in "A" is not marked
+
     Scenario: So are the turns of an old session
       Given an old session "A"
       Then whatever the user wrote in "A" is not marked

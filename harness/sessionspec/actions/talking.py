@@ -1,5 +1,6 @@
 """Turns: plain, odd, long, through other handles, and with a model that misbehaves."""
 
+from dataclasses import replace
 from typing import Literal
 
 from sessionspec.driver.operations import ERROR, open_anyhow
@@ -20,6 +21,8 @@ Oddity = Literal[
     "a NUL",
     "CRLF line ends",
     "markup and emoji",
+    "indentation",
+    "invisible characters",
     "a lone surrogate",
     "a great length",
     "many multi-byte characters",
@@ -81,6 +84,13 @@ def say(world: World, session: Session, words: str) -> None:
     turns = (turn for record in world.ledger.values() for turn in record.turns)
     earlier = (each.prompt for each in turns if each.text == f"{each.marker} {words}")
     take_turn(world, session, prompt=next(earlier, None) or texts.prompt(body=words))
+
+
+@action('"{session}" takes a turn that begins with "{words}"')
+def turn_beginning_with(world: World, session: Session, words: str) -> None:
+    """Every other prompt begins with its marker."""
+    prompt = texts.prompt()
+    take_turn(world, session, prompt=replace(prompt, text=f"{words} {prompt.text}"))
 
 
 @action('a second handle on "{session}"', "open")

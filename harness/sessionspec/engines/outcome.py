@@ -17,6 +17,7 @@ from sessionspec.errors import (
     Unsupported,
     Violation,
 )
+from sessionspec.ledger import markers
 from sessionspec.ledger.comparison import describe
 from sessionspec.model.script import Action, Request
 from sessionspec.model.texts import FILLER
@@ -134,8 +135,8 @@ def _summary(world: World, calls: list[Call]) -> str:
     unusual = [request for request in world.trace.requests() if request.actions]
 
     def name(call: Call) -> str:
-        marker = call.params.get("text", "").partition(" ")[0]
-        actions = [action for request in unusual if marker in request.prompt for action in request.actions]
+        said = set(markers.find(call.params.get("text", "")).direct)
+        actions = [action for request in unusual if said.intersection(request.prompt) for action in request.actions]
         return f"{call.method} (model {', '.join(actions)})" if actions else call.method
 
     names = (name(call) for call in calls if call.method != "initialize")

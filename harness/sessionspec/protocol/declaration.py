@@ -48,9 +48,14 @@ class Traits:
 
 
 TRAITS = tuple(trait.name for trait in fields(Traits))
-# What a need may name: a capability, a circumstance, a trait that is set, automatic compaction, or a delete that does
-# more than take a session off the list.
-NEEDS = (*CAPABILITIES, *CIRCUMSTANCES, *TRAITS, "autocompact", "final_delete")
+# The needs that follow from traits, each with the traits that it follows from.
+_DERIVED = {
+    "autocompact": "traits.compaction and traits.triggers",
+    "final_delete": "traits.deletion",
+    "empty_sessions": "traits.listed",
+}
+NEEDS = (*CAPABILITIES, *CIRCUMSTANCES, *TRAITS, *_DERIVED)
+"""What a scenario may need. A trait counts if it is set."""
 
 
 # A capability or a trait, and what it makes no sense without.
@@ -67,10 +72,8 @@ _NEEDS_A_TRAIT = {"export": "formats", "tools": "tool", "approve": "guarded_tool
 
 def where_declared(need: str) -> str:
     """A need, named so that a user can find its key."""
-    if need == "autocompact":
-        return "autocompact (traits.compaction and traits.triggers)"
-    if need == "final_delete":
-        return "final_delete (traits.deletion)"
+    if need in _DERIVED:
+        return f"{need} ({_DERIVED[need]})"
     return f"traits.{need}" if need in TRAITS else need
 
 
@@ -106,9 +109,12 @@ class Declaration:
     @cached_property
     def _offered(self) -> frozenset[str]:
         offered = self.capabilities | self.circumstances | {name for name in TRAITS if getattr(self.traits, name)}
-        can_be_provoked = offered >= {"model", "compaction"} and not set(TRIGGERS).isdisjoint(self.traits.triggers)
-        is_final = "delete" in offered and self.traits.deletion != "unlisted"
-        return offered | {need for need, met in (("autocompact", can_be_provoked), ("final_delete", is_final)) if met}
+        derived = {
+            "autocompact": offered >= {"model", "compaction"} and not set(TRIGGERS).isdisjoint(self.traits.triggers),
+            "final_delete": "delete" in offered and self.traits.deletion != "unlisted",
+            "empty_sessions": self.traits.listed == "create",
+        }
+        return offered | {need for need, is_met in derived.items() if is_met}
 
     def offers(self, need: str) -> bool:
         """Whether a need is met. `a|b` is met by either."""

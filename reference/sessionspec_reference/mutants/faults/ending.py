@@ -48,6 +48,26 @@ class list_restores_a_backup(Sessions):
 
 
 @fault("DELETE-1 leaked")
+class empty_session_cannot_be_deleted(Sessions):
+    def delete(self, record: Record) -> None:
+        if self.store.bodies(record.id):
+            super().delete(record)
+
+
+@fault("DELETE-1 leaked")
+class delete_needs_an_open_session(Adapter):
+    opened_here: set[str] = set()
+
+    def opened(self, live: Live) -> Json:
+        self.opened_here.add(live.id)
+        return super().opened(live)
+
+    def delete(self, **address: str) -> None:
+        if self.found(**address).id in self.opened_here:
+            super().delete(**address)
+
+
+@fault("DELETE-1 leaked")
 class predecessor_outlives_the_delete(Sessions):
     def remove_predecessors(self, id: str) -> None:
         for earlier in self.store.records(successor=id):

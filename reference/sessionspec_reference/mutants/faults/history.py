@@ -99,6 +99,24 @@ class huge_text_is_refused_and_long_text_is_cut(Adapter):
 
 
 @fault("HISTORY-4 changed")
+class tabs_become_spaces(Store):
+    def encode(self, message: Message) -> str:
+        return super().encode(replace(message, text=message.text.expandtabs()))
+
+
+@fault("HISTORY-4 changed")
+class joiners_are_stripped(Store):
+    def encode(self, message: Message) -> str:
+        return super().encode(replace(message, text=message.text.replace("\u200d", "")))
+
+
+@fault("HISTORY-4 lost")
+class heading_is_taken_for_a_comment(Store):
+    def messages(self, id: str, after: int = 0) -> list[Message]:
+        return [message for message in super().messages(id, after) if not message.text.startswith("#")]
+
+
+@fault("HISTORY-4 changed")
 class text_is_decoded_buffer_by_buffer(Store):
     def encode(self, message: Message) -> str:
         data = message.text.encode(errors="replace")

@@ -261,6 +261,12 @@ class prompts_are_marked_internal(Adapter):
 
 
 @fault("INTERNAL-9 misreported")
+class internal_is_guessed_from_a_tag(Adapter):
+    def shown(self, message: Message) -> Json:
+        return {**super().shown(message), "internal": bool(message.origin) or message.text.startswith("<")}
+
+
+@fault("INTERNAL-9 misreported")
 class replies_are_marked_internal(Adapter):
     def shown(self, message: Message) -> Json:
         return {**super().shown(message), "internal": bool(message.origin) or message.role == "assistant"}
