@@ -39,6 +39,14 @@ Feature: DELETE: deleted stays deleted
       And "A" is deleted
       Then "A" is gone
 
+    @since.1.2 @needs.final_delete
+    Scenario: A message is sent to a deleted session
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When "A" is deleted
+      And "B" tries to send a message to the deleted "A"
+      Then "A" is gone
+
     @since.1.1
     Scenario: An old session is deleted
       Given an old session "A"

@@ -45,6 +45,12 @@ Feature: HISTORY: what was said stays said
       Then "A" holds its conversation
       And "B" holds its conversation
 
+    @since.1.2
+    Scenario: A child has its task
+      Given a session "A" with 1 turn
+      When "A" spawns a persistent child "B"
+      Then "B" holds its conversation
+
     @since.1.1
     Scenario: A session that has grown old holds its conversation
       Given a session "A" with 1 turn
@@ -98,6 +104,13 @@ Feature: HISTORY: what was said stays said
     @main
     Scenario: The model is sent the conversation so far
       Given a session "A" with 25 turns
+      Then "A" holds its conversation
+
+    @since.1.2
+    Scenario: A long prompt is sent whole in later turns
+      Given a session "A"
+      When "A" takes a turn of several pages
+      And "A" takes a turn
       Then "A" holds its conversation
 
     Scenario: The model is sent no more than the window
@@ -338,6 +351,17 @@ Feature: HISTORY: what was said stays said
       Given a session "A"
       When "A" takes 3 turns, of which two in three call a tool
       Then "A" keeps its tool calls and their results
+
+    @since.1.2
+    Scenario Outline: They are sent <what>
+      Given a session "A" with 1 turn
+      When "A" takes a turn that meets <what>
+      Then "A" keeps its tool calls and their results
+
+      Examples:
+        | what                   |
+        | two tool calls at once |
+        | a large tool result    |
 
     Scenario: So is a fork
       Given a session "A"

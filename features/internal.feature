@@ -182,6 +182,12 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       When "A" spawns a one-shot child "B"
       Then "A" has the result of "B", once
 
+    @since.1.2
+    Scenario: So does a parent that is in mid-turn
+      Given a session "A" with 1 turn
+      When "A" spawns a one-shot child "B" in mid-turn
+      Then "A" has the result of "B", once
+
     Scenario: The result does not come again later
       Given a session "A" with 1 turn
       And "A" spawns a one-shot child "B"

@@ -11,12 +11,13 @@ from sessionspec.bridges.settings import placeholders_in
 from sessionspec.checks.backend import await_binding, require_scripted_backend
 from sessionspec.checks.internal import note_boilerplate
 from sessionspec.driver import views
-from sessionspec.driver.operations import ERROR, Pending, make
+from sessionspec.driver.operations import ERROR, Pending, ask, make
 from sessionspec.driver.session import Session
 from sessionspec.driver.turn import new_turn, scripted_turn
 from sessionspec.driver.world import Sending, World
 from sessionspec.errors import NotExercised, Unsupported
 from sessionspec.ledger.markers import Kind
+from sessionspec.ledger.messages import Part
 from sessionspec.ledger.operations import DONE, FAILED, REFUSED, Ending, Operation, Outcome
 from sessionspec.ledger.records import Record, Turn
 from sessionspec.model import texts
@@ -123,23 +124,60 @@ def _send_rejected(world: World, sender: Session, recipient: Session, path: str 
         world.notes.sending = None
 
 
+@action('"{sender}" tries to send a message to the deleted "{recipient}"', "send")
+def send_to_deleted(world: World, sender: Session, recipient: Session) -> None:
+    """It may fail. Where any id opens, it may begin a new conversation."""
+    world.observe("touch", recipient)
+    handle, text = world.handle(sender, current=True), texts.prompt(Kind.PEER).text
+    ask(world, "send", handle=handle, to={"id": recipient.id} if recipient.id else recipient.addresses[0], text=text)
+    world.settle()
+
+
+def _begin_spawn(world: World, parent: Session, mode: Mode, name: str, task: Part, key: str | None = None) -> Pending:
+    key = key or (world.unique("key") if world.can("keys") else None)
+    draft = Record(name, key=key, scope=parent.scope, source=parent.name)
+    params = {"text": task.text, "mode": mode.replace("-", ""), **({"key": key} if key else {})}
+    return make(world, "spawn", draft, handle=world.handle(parent), **params)
+
+
+def _finish_spawn(world: World, parent: Session, spawning: Pending, task: Part, *, fails: bool = False) -> bool:
+    """Says whether there is a child."""
+    child, turn = spawning.session, new_turn(spawning.session, task, bound=False)
+    if not spawning.finish(ERROR if fails else REFUSED):
+        return False
+    if child.id is None:
+        world.observe("move", child, id=views.locate(world, child, None))
+    _await_arrival(world, parent, child, turn, spawning, FAILED if fails else DONE)
+    return True
+
+
 def _spawn(world: World, parent: Session, mode: Mode, name: str, key: str | None = None, fails: bool = False) -> bool:
     """Says whether there is a child."""
     note_boilerplate(world, parent)
-    key = key or (world.unique("key") if world.can("keys") else None)
-    task, draft = texts.prompt(Kind.PEER), Record(name, key=key, scope=parent.scope, source=parent.name)
-    params = {"text": task.text, "mode": mode.replace("-", ""), **({"key": key} if key else {})}
+    world.handle(parent, current=True)
+    task = texts.prompt(Kind.PEER)
     with world.instance.script.injecting(Injection(Action.REJECT, [task.marker] * fails)) as rejection:
-        spawning = make(world, "spawn", draft, handle=world.handle(parent, current=True), **params)
-        child, turn = spawning.session, new_turn(spawning.session, task, bound=False)
-        if not spawning.finish(ERROR if fails else REFUSED):
+        if not _finish_spawn(world, parent, _begin_spawn(world, parent, mode, name, task, key), task, fails=fails):
             return False
-        if child.id is None:
-            world.observe("move", child, id=views.locate(world, child, None))
-        _await_arrival(world, parent, child, turn, spawning, FAILED if fails else DONE)
     if fails and not rejection.fired.is_set():
         raise NotExercised("the child never asked the model")
     return True
+
+
+@action('"{parent}" spawns a one-shot child "{name}" in mid-turn', "spawn model")
+def spawn_while_busy(world: World, parent: Session, name: str) -> None:
+    """The parent's turn is held until the child has had time to report."""
+    note_boilerplate(world, parent)
+    task = texts.prompt(Kind.PEER)
+    with held(world, parent, "at the reply", world.handle(parent, current=True)) as running:
+        spawning = _begin_spawn(world, parent, "one-shot", name, task)
+        if world.waits.overtakes(spawning.call, 2):
+            time.sleep(world.traits.settle)
+    running.finish(ERROR, alone=False)
+    if passed_the_threshold(world, running):
+        catch_up(world, parent, running)
+    if not _finish_spawn(world, parent, spawning, task):
+        raise Unsupported("spawning in mid-turn")
 
 
 @action('"{parent}" spawns a {mode} child "{name}"', "spawn")

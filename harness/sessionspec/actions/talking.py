@@ -30,7 +30,7 @@ Oddity = Literal[
 Trouble = Literal["fails once", "rejects it", "stops for length"]
 # A reply is held to a model's output limit. This one is just too long for a column of 64 KiB.
 LARGE_PROMPT, LARGE_REPLY = 2 * 2**20, 70_000
-SHORTEST_LONG_PROMPT = 1000
+SEVERAL_PAGES, SHORTEST_LONG_PROMPT = 10_000, 1000
 LONG_TURNS, LONG_TURNS_WHERE_SLOW = 200, 60
 
 
@@ -91,6 +91,14 @@ def turn_beginning_with(world: World, session: Session, words: str) -> None:
     """Every other prompt begins with its marker."""
     prompt = texts.prompt()
     take_turn(world, session, prompt=replace(prompt, text=f"{words} {prompt.text}"))
+
+
+@action('"{session}" takes a turn of several pages')
+def turn_of_several_pages(world: World, session: Session) -> None:
+    """10,000 characters, which may be refused. Unlike an odd text, every view must then have them whole."""
+    size = min(SEVERAL_PAGES, (world.instance.script.context or LARGE_PROMPT) // 2)
+    long = new_turn(session, texts.prompt(body=texts.numbered_lines(size)))
+    PendingTurn(world, session, world.handle(session, current=True), long).finish(ERROR)
 
 
 @action('a second handle on "{session}"', "open")

@@ -141,28 +141,42 @@ def _require_no_ping_pong(world: World, session: Session, messages: list[Message
         raise Leaked(complaint, ["the sent text, and one reply"], describe(world.ledger, messages))
 
 
-def _announces(world: World, parent: Session, task: Turn) -> int:
-    """How often the parent got a reply about another's task: in its history, or else as a prompt that is not stored."""
-    own = parent.markers
+def _replies_about(world: World, parent: Session, task: Turn) -> dict[str, int]:
+    """The replies that another session got about a task, each by its marker and with how often it has that marker."""
     asked = (
         request
         for request in world.trace.requests()
-        if task.marker in request.markers and own.isdisjoint(request.markers)
+        if task.marker in request.markers and parent.markers.isdisjoint(request.markers) and not request.side
     )
-    replies = {request.answer for request in asked if not request.side}
-    stored = sum(not replies.isdisjoint(message.found.direct) for message in _history(world, parent))
+    return {part.marker: part.marker_count for request in asked for part in request.said if part.marker}
+
+
+def _announces(world: World, parent: Session, task: Turn) -> list[Message]:
+    """The messages by which the parent got such a reply: in its history, or else as prompts that are not stored."""
+    replies, own = _replies_about(world, parent, task).keys(), parent.markers
+    stored = [message for message in _history(world, parent) if not replies.isdisjoint(message.found.direct)]
     runs = (
         each for each in world.trace.requests() if each.answered and not each.side and not own.isdisjoint(each.markers)
     )
-    return stored or sum(not replies.isdisjoint(request.prompt) for request in runs)
+    return stored or [
+        next(message for message in reversed(request.messages) if not replies.isdisjoint(message.found.all))
+        for request in runs
+        if not replies.isdisjoint(request.prompt)
+    ]
 
 
 @claim('"{parent}" has the result of "{child}", once', "history model")
 def announced_once(world: World, parent: Session, child: Session) -> None:
-    world.waits.until(lambda: _announces(world, parent, child.turns[0]))
-    if (times := _announces(world, parent, child.turns[0])) != 1:
-        complaint = f"the result of {child.name} reached {parent.name} {times} times"
-        raise (Doubled if times else Lost)(complaint, ["once"], describe(world.ledger, _history(world, parent)))
+    """With every line of it, however that is wrapped or escaped."""
+    task = child.turns[0]
+    world.waits.until(lambda: _announces(world, parent, task))
+    announces = _announces(world, parent, task)
+    if len(announces) != 1:
+        complaint = f"the result of {child.name} reached {parent.name} {len(announces)} times"
+        raise (Doubled if announces else Lost)(complaint, ["once"], describe(world.ledger, _history(world, parent)))
+    found = announces[0].found.occurrences
+    if all(found.count(marker) < lines for marker, lines in _replies_about(world, parent, task).items()):
+        raise Lost(f"only a part of the result of {child.name} reached {parent.name}", [], [announces[0].text])
 
 
 def _final_state(world: World, sending: Sending, field: str) -> str | None:

@@ -146,6 +146,14 @@ class list_shows_the_deleted(_RemembersTheDeleted):
 
 
 @fault("DELETE-1 leaked")
+class send_revives_the_deleted(_RemembersTheDeleted):
+    def send(self, handle: Live, to: Json, text: str) -> Json:
+        if record := self.remembered.pop(to.get("id", ""), None):
+            self.sessions.store.insert(record)
+        return super().send(handle, to, text)
+
+
+@fault("DELETE-1 leaked")
 class get_finds_the_deleted(_RemembersTheDeleted):
     def get(self, **address: str) -> Json:
         cached = self.remembered.get(address.get("id", ""))

@@ -234,6 +234,13 @@ class earlier_turns_are_folded_in_reverse(Turns):
         return folded(earlier[::-1]) + running
 
 
+@fault("HISTORY-3 changed")
+class earlier_prompts_are_clipped(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return [replace(each, text=each.text[:4000]) for each in earlier] + running
+
+
 @fault("HISTORY-3 misplaced")
 class earlier_turns_are_sent_in_reverse(Turns):
     """Each turn is in order within itself."""

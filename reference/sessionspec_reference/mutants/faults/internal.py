@@ -1,4 +1,4 @@
-"""Faults in INTERNAL."""
+"""Faults in messages between sessions, in children and in background runs."""
 
 from dataclasses import replace
 
@@ -125,6 +125,27 @@ class persistent_sessions_play_ping_pong(Messaging):
 class one_shot_child_is_silenced_too(Messaging):
     def is_persistent(self, record: Record) -> bool:
         return True
+
+
+@fault("INTERNAL-5 lost: only a part")
+class result_is_cut_to_a_preview(Messaging):
+    def report(self, sender: Live, result: Message) -> None:
+        super().report(sender, replace(result, text=result.text[:80]))
+
+
+@fault("INTERNAL-5 lost")
+class result_is_dropped_while_the_parent_is_busy(Messaging):
+    def report(self, sender: Live, result: Message) -> None:
+        if self.store.messages(sender.id)[-1].role != "user":
+            super().report(sender, result)
+
+
+@fault("HISTORY-1 lost")
+class persistent_child_never_gets_its_task(Adapter):
+    def spawn(self, handle: Live, text: str, mode: str, key: str | None = None) -> Json:
+        if mode == "persistent":
+            return {"id": self.app.messaging.spawn(handle, key, persistent=True).id}
+        return super().spawn(handle, text, mode, key)
 
 
 @fault("INTERNAL-5 doubled", "openclaw#41235")

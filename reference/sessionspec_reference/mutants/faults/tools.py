@@ -32,6 +32,13 @@ class earlier_tool_results_are_emptied(Turns):
 
 
 @fault("HISTORY-9 changed")
+class earlier_tool_results_are_clipped(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        return [replace(each, text=each.text[:2000]) if each.role == "tool" else each for each in earlier] + running
+
+
+@fault("HISTORY-9 changed")
 class earlier_tool_arguments_are_emptied(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
