@@ -108,6 +108,12 @@ Feature: CRASH: a kill costs only what was in flight
         | a delete      | "A" is deleted                     |
         | a rewind      | "A" is rewound by 2 turns          |
 
+      @since.1.2
+      Examples:
+        | operation     | action                            |
+        | a long prompt | "A" takes a turn of several pages |
+        | a resume      | "A" takes a turn after a restart  |
+
     @since.1.2
     Scenario: Every crash point of a turn that tidies up
       Then a kill at any write does no harm in the first unusual turn of "A"

@@ -41,6 +41,13 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
         | a delete  | a disk that starts failing | "A" is deleted            |
         | a rewind  | a disk that starts failing | "A" is rewound by 2 turns |
 
+    @since.1.2
+    Scenario: The answer to an import, with a disk that fills up
+      Given "A" is exported in every format
+      And the store is replaced by an empty one
+      And a session "D" with 1 turn
+      Then with a disk that fills up, nothing unstored is acknowledged when the export of "A" is imported as "C"
+
   @DISK-2 @must @needs.watched_writes
   Rule: A failed write leaves what was stored before it whole
     Requires: After an operation whose writes failed from any one on, the store MUST open, and every session that was
@@ -66,6 +73,12 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
         | a rename      | a disk that fills up | "A" is renamed            |
         | a rewind      | a disk that fills up | "A" is rewound by 2 turns |
         | a turn        | a read-only store    | "A" takes a turn          |
+
+      @since.1.2
+      Examples:
+        | operation         | disk                 | action                           |
+        | a resume          | a disk that fills up | "A" takes a turn after a restart |
+        | a change of state | a disk that fills up | "A" sets "plan" in its state     |
 
   @DISK-3 @must @needs.watched_writes
   Rule: Once the disk is sound again, so is the session

@@ -243,6 +243,12 @@ Feature: HISTORY: what was said stays said
       Then the tool calls of "A" stay paired with their results
       And "A" holds its conversation
 
+    @since.1.2
+    Scenario: After two tool calls at once
+      Given a session "A" with 1 turn
+      When "A" takes a turn that meets two tool calls at once
+      Then the tool calls of "A" stay paired with their results
+
     Scenario: After a kill in a tool call
       Given a session "A" with 1 turn
       When the implementation is killed in a tool call of "A"
@@ -362,6 +368,12 @@ Feature: HISTORY: what was said stays said
         | what                   |
         | two tool calls at once |
         | a large tool result    |
+
+    @since.1.2
+    Scenario: They are sent every round of tool calls
+      Given a session "A"
+      When "A" takes a turn that calls a tool twice in a row
+      Then "A" keeps its tool calls and their results
 
     Scenario: So is a fork
       Given a session "A"

@@ -30,6 +30,19 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       When "A" spawns a one-shot child "B"
       Then "A" holds no control prompt
 
+    @since.1.2
+    Scenario: A send to a busy session leaves no control prompt
+      Given a session "A" with 2 turns
+      And a session "B" with 2 turns
+      When "A" sends a message to "B", which is in mid-turn
+      Then "B" holds no control prompt
+
+    @since.1.2
+    Scenario: A child whose run fails leaves no control prompt in its parent
+      Given a session "A" with 2 turns
+      When "A" spawns a persistent child "B", whose run fails
+      Then "A" holds no control prompt
+
     @since.1.1
     Scenario: A send leaves no control prompt in an old session
       Given an old session "A"
@@ -56,6 +69,13 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       When "A" sends a message to "B"
       Then whatever the user did not write in "B" is marked
       And whatever the user did not write in "A" is marked
+
+    @since.1.2
+    Scenario: So is a message to a busy session
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When "A" sends a message to "B", which is in mid-turn
+      Then whatever the user did not write in "B" is marked
 
     Scenario: A child's result is marked
       Given a session "A" with 1 turn
@@ -117,6 +137,13 @@ Feature: INTERNAL: internal traffic stays out of the transcript
       When "A" sends a message to "B", which is in mid-turn
       Then "B" holds its conversation
       And the delivery is reported as delivered
+
+    @since.1.2
+    Scenario: Two messages to a busy session arrive once each
+      Given a session "A" with 1 turn
+      And a session "B" with 1 turn
+      When "A" sends 2 messages to "B", which is in mid-turn
+      Then "B" holds its conversation
 
     Scenario: A message whose run fails is not left pending
       Given a session "A" with 1 turn

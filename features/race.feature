@@ -69,6 +69,7 @@ Feature: RACE: two at once
     this.
     Source: https://github.com/google/adk-python/issues/1561
 
+    @chance
     Scenario: Both start, create and take a turn
       When two processes open a new store together, and make "A" and "B"
       Then "A" holds its conversation

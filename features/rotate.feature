@@ -60,6 +60,12 @@ Feature: ROTATE: rotation reaches every reader
         | by an overflow |
         | by huge usage  |
 
+    @since.1.2
+    Scenario: The conversation goes on after an overflow at a tool result
+      Given a session "A" with 5 turns
+      When "A" takes a turn that overflows at a tool result
+      Then "A" holds its conversation
+
     Scenario: The conversation goes on after a compaction is asked for twice
       Given a session "A" with 5 turns
       When "A" is compacted on request

@@ -51,6 +51,20 @@ def test_a_new_failure_is_repeated_and_still_fails_the_run(racy):
     assert rerun(racy, ran).status == 1
 
 
+def test_a_baseline_hunts_for_a_race_that_is_met_by_chance(tmp_path):
+    rare = """
+    capabilities = ["open", "history"]
+
+    def turn(self, handle, text):
+        if not ("risky" in text and self.is_every(12)):
+            super().turn(handle, text)
+    """
+    write_store(tmp_path, rare)
+    write_cases(tmp_path, saying("MY-1 @chance", "One", "risky"))
+    assert sessionspec(tmp_path, "baseline", *OURS).status == 0
+    assert baseline_of(tmp_path)["MY-1"]["intermittent"]
+
+
 def test_repeat_finds_a_race_that_one_run_misses(racy):
     write_cases(racy, saying("MY-1", "One", "risky one"))
     assert sessionspec(racy, "run", *OURS).status == 0

@@ -97,6 +97,15 @@ def test_what_is_masked(fresh, text, masked):
     assert secrets.mask(text) == (masked or text)
 
 
+@pytest.mark.parametrize(
+    "target_file",
+    [{"options": {"secret": {"primary": "hush 1"}}}, {"files": {".netrc": "machine db login me password hush"}}],
+)
+def test_a_secret_is_found_in_a_table_and_in_a_netrc(fresh, target_file):
+    secrets.learn(target_file)
+    assert "hush" not in secrets.mask("it has hush 1")
+
+
 def test_a_password_that_is_an_ordinary_word_spoils_no_verdict_and_no_name(tmp_path):
     write_store(tmp_path, settings='env = { PASSWORD = "pass", TOKEN = "session" }')
     ran = sessionspec(tmp_path, "run", "--only", "CREATE-1", "--quick")

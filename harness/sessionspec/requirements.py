@@ -66,6 +66,8 @@ class Item:
     since: str = "1.0"
     is_main: bool = False
     """Whether its requirement cannot pass unless it was staged."""
+    is_by_chance: bool = False
+    """Whether its race cannot be staged, and so shows only in some tries."""
 
     @property
     def key(self) -> str:
@@ -82,6 +84,7 @@ class Tags:
     expected_to_fail: bool = False
     alternatives: bool = False
     is_main: bool = False
+    is_by_chance: bool = False
     near_ids: list[str] = field(default_factory=list)
     """The ids that tags such as `create_1` may have been meant for."""
 
@@ -106,6 +109,7 @@ class Tags:
             found.expected_to_fail |= tag == "xfail"
             found.alternatives |= tag == "alternatives"
             found.is_main |= tag == "main"
+            found.is_by_chance |= tag == "chance"
         return found
 
     def only_id(self, where: str, what: str) -> str:
@@ -121,4 +125,4 @@ class Tags:
         """The scenario or test that has these tags. It needs what they and its steps need."""
         needs = frozenset(self.needs).union(*(step.needs for step in steps))
         item = Item(engine, name, (id,), where, body, needs, expected_to_fail=self.expected_to_fail)
-        return replace(item, since=self.since, is_main=self.is_main)
+        return replace(item, since=self.since, is_main=self.is_main, is_by_chance=self.is_by_chance)

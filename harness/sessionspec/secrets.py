@@ -17,6 +17,7 @@ PIECE = 12
 
 _NAME = r"pass|pwd|secret|token|key|auth(?!enticate)|credential|cookie|signature|private"
 _SECRET_NAME = re.compile(_NAME, re.IGNORECASE)
+_SECRET_TABLE = re.compile(r"[\w-]*(?:password|secret|token|key|credential)s?", re.IGNORECASE)
 # Credentials that show by their form, wherever they come from. The secret is in the one group that matched.
 _CREDENTIAL = re.compile(
     r"://[^\s/:@'\"]*:([^\s/'\"]+)@"
@@ -26,6 +27,7 @@ _CREDENTIAL = re.compile(
     re.IGNORECASE,
 )
 _ASSIGNMENT = re.compile(rf"(?:{_NAME})[\w-]*[\"']?\s*[=:]\s*(?:\"([^\"]+)|'([^']+)|([^\s,;&]+))", re.IGNORECASE)
+_NETRC = re.compile(r"\blogin\s+\S+\s+password\s+(\S+)")
 _TOKEN = re.compile(r"(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+=-]{16,}")
 _PLACEHOLDER = re.compile(r"\$\{\w+\}")
 _HARMLESS = {"true", "false", "none", "null", "application/json", "text/event-stream"}
@@ -69,7 +71,8 @@ def _secrets_in(value: object, name: str = "", *, is_free_form: bool = False) ->
     if isinstance(value, dict):
         for key, each in value.items():
             if is_free_form or key not in _NAMES_ONLY:
-                yield from _secrets_in(each, key, is_free_form=is_free_form or key in _FREE_FORM)
+                under = name if _SECRET_TABLE.fullmatch(name) else key
+                yield from _secrets_in(each, under, is_free_form=is_free_form or key in _FREE_FORM)
     elif isinstance(value, list):
         for before, each in zip(["", *value], value, strict=False):
             is_option = isinstance(before, str) and re.fullmatch(r"-[\w-]+", before)
@@ -85,7 +88,7 @@ def _secrets_in(value: object, name: str = "", *, is_free_form: bool = False) ->
 
 
 def _in_text(text: str) -> Iterator[str]:
-    for pattern in (_CREDENTIAL, _ASSIGNMENT):
+    for pattern in (_CREDENTIAL, _ASSIGNMENT, _NETRC):
         yield from (found[found.lastindex or 0] for found in pattern.finditer(text))
     yield from (word.rpartition("=")[2] or word for word in _TOKEN.findall(text))
 

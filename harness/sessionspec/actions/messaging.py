@@ -85,18 +85,22 @@ def send(world: World, sender: Session, recipient: Session) -> None:
 
 
 @action('"{sender}" sends a message to "{recipient}", which is in mid-turn', "send model")
-def send_to_busy(world: World, sender: Session, recipient: Session) -> None:
-    """The send may be refused."""
-    turn = _message(world, sender, recipient)
+@action('"{sender}" sends {count} messages to "{recipient}", which is in mid-turn', "send model")
+def send_to_busy(world: World, sender: Session, recipient: Session, count: int = 1) -> None:
+    """Each send may be refused."""
+    turns, sent = [_message(world, sender, recipient) for _ in range(count)], []
     with held(world, recipient, "at the reply", world.handle(recipient, current=True)) as running:
-        world.waits.overtakes((sending := _begin_send(world, sender, recipient, turn)).call)
+        for turn in turns:
+            sent.append((turn, sending := _begin_send(world, sender, recipient, turn)))
+            world.waits.overtakes(sending.call)
     running.finish(ERROR, alone=False)
     if passed_the_threshold(world, running):
         catch_up(world, recipient, running)
-    if sending.finish(REFUSED):
-        _await_arrival(world, sender, recipient, turn, sending, DONE)
-    else:
-        world.record(Operation("receive", recipient.name, turn=turn), Outcome(REFUSED))
+    for turn, sending in sent:
+        if sending.finish(REFUSED):
+            _await_arrival(world, sender, recipient, turn, sending, DONE)
+        else:
+            world.record(Operation("receive", recipient.name, turn=turn), Outcome(REFUSED))
 
 
 @action('"{sender}" sends a message to "{recipient}", whose run fails', "send model")

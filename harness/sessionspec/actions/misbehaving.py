@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Callable
 from typing import Literal, get_args
 
+from sessionspec.actions.compacting import provocation
+from sessionspec.actions.holding import catch_up
 from sessionspec.actions.talking import require_fetching_tool, tool_call
 from sessionspec.driver.operations import ERROR
 from sessionspec.driver.session import Session
@@ -132,6 +134,13 @@ def huge_result(world: World, session: Session) -> None:
     own, window = session.markers, world.instance.script.context or DEFAULT_CONTEXT
     _refuse_for_good(world, Action.OVERFLOW, lambda it: not own.isdisjoint(it.markers) and tokens(it.messages) > window)
     scripted_turn(world, session, Injection(Action.TOOL, tools=[tool_call(world, "/huge")]), ERROR)
+
+
+@action('"{session}" takes a turn that overflows at a tool result', "model tools autocompact")
+def overflow_at_a_result(world: World, session: Session) -> None:
+    """The turn may fail, since not every agent compacts in the middle of one."""
+    calling = Injection(Action.TOOL, tools=[tool_call(world)])
+    catch_up(world, session, scripted_turn(world, session, calling, ERROR, provocation(world, "by an overflow")))
 
 
 def _with_image(world: World, session: Session, turn: Turn) -> PendingTurn:

@@ -5,6 +5,7 @@ from sessionspec.actions.talking import tool_call
 from sessionspec.checks.backend import await_binding, excuse_unreported_bindings
 from sessionspec.driver.operations import ERROR
 from sessionspec.driver.session import Session
+from sessionspec.driver.turn import take_turn
 from sessionspec.driver.world import SECOND_PROCESS, World
 from sessionspec.errors import NotExercised
 from sessionspec.ledger.operations import UNKNOWN
@@ -15,6 +16,13 @@ from sessionspec.vocabulary import Reach, action
 def restart(world: World) -> None:
     world.instance.stop()
     excuse_unreported_bindings(world)
+
+
+@action('"{session}" takes a turn after a restart', "durable open", Reach.PROCESSES)
+def resume(world: World, session: Session) -> None:
+    """As one action, so that the writes of the shutdown, the start and the open can be tried with the turn's."""
+    restart(world)
+    take_turn(world, session)
 
 
 @action("the implementation is killed", "durable", Reach.PROCESSES)

@@ -162,6 +162,11 @@ def turn_with_tool(world: World, session: Session) -> None:
     scripted_turn(world, session, Injection(Action.TOOL, tools=[tool_call(world)]))
 
 
+@action('"{session}" takes a turn that calls a tool twice in a row', "model tools")
+def turn_with_two_rounds(world: World, session: Session) -> None:
+    scripted_turn(world, session, Injection(Action.TOOL, tools=[tool_call(world)]), DONE, Action.TOOL)
+
+
 @action('"{session}" takes {count} turns, of which two in three call a tool', "model tools")
 def turns_with_tools(world: World, session: Session, count: int) -> None:
     for number in range(count):

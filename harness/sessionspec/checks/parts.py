@@ -1,12 +1,16 @@
 """Claims about tool calls, their results and attachments, in what the model is sent."""
 
+import re
+
 from sessionspec.checks.conversation import watch
 from sessionspec.driver import views
 from sessionspec.driver.session import Session
 from sessionspec.driver.world import World
-from sessionspec.errors import Lost, Misreported, NotExercised
+from sessionspec.errors import Changed, Lost, Misreported, NotExercised
 from sessionspec.ledger.comparison import describe
 from sessionspec.ledger.messages import PartType
+from sessionspec.model.script import Request
+from sessionspec.model.server import TOOL_PATH
 from sessionspec.model.strictness import Cause
 from sessionspec.vocabulary import claim
 
@@ -21,6 +25,20 @@ def tools_paired(world: World, session: Session) -> None:
         if request.flaw in (Cause.UNANSWERED_CALL, Cause.UNCALLED_RESULT):
             complaint = f"a model request of {session.name} has {request.flaw.value}"
             raise Lost(complaint, [], describe(world.ledger, request.messages))
+        if _has_swapped_results(request):
+            complaint = f"a model request of {session.name} gives a tool call the result of another"
+            raise Changed(complaint, [], describe(world.ledger, request.messages))
+
+
+def _has_swapped_results(request: Request) -> bool:
+    """Two calls that are made at once fetch numbered pages, and each page says which it is."""
+    parts = [part for message in request.messages for part in message.parts if part.call]
+    for result in (part for part in parts if part.type is PartType.TOOL_RESULT):
+        calls = [part.text for part in parts if part.type is PartType.TOOL_CALL and part.call == result.call]
+        page = re.search(r"Page \d+ \((\d)\)", result.text)
+        if page and calls and not any(f"{TOOL_PATH}/{page[1]}" in call for call in calls):
+            return True
+    return False
 
 
 @claim('"{session}" keeps its tool calls and their results', "model tools")

@@ -77,6 +77,9 @@ class PendingTurn(Pending):
             self.result.get("reply"),
         )
         if self.world.can("model") and alone and not replies:
+            others = (each for each in self.world.trace.requests(self.since) if each not in requests and not each.side)
+            if any(each.answered and each.answer in (shown or "") for each in others):
+                raise Lost(f"{self.turn.label} was answered from a request that lacks its prompt")
             if FAILED not in may:
                 missing = "gave no reply to it" if requests else "was never asked about it"
                 raise Lost(f"{self.turn.label} was acknowledged, but the model {missing}")
@@ -148,7 +151,9 @@ def scripted_turn(
     handle, turn = world.handle(session, current=True), new_turn(session)
     aimed = replace(injection, markers=[turn.marker])
     with contextlib.ExitStack() as stack:
-        for each in (aimed, *(Injection(action, [turn.marker], after=aimed) for action in then)):
+        calls = {Action.TOOL: injection.tools}
+        later = (Injection(action, [turn.marker], after=aimed, tools=calls.get(action, ())) for action in then)
+        for each in (aimed, *later):
             stack.enter_context(world.instance.script.injecting(each))
         pending = PendingTurn(world, session, handle, turn)
         with proving_tools(pending, injection.tools):

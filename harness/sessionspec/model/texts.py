@@ -91,7 +91,7 @@ def reasoning(number: str) -> str:
 
 def page(number: int, kind: str | None) -> str:
     """What the tool's URL answers."""
-    return f"Page {number}\nhas two lines.{numbered_lines(TOOL_RESULTS.get(kind or '', 0))}"
+    return f"Page {number} ({kind or 'plain'})\nhas two lines.{numbered_lines(TOOL_RESULTS.get(kind or '', 0))}"
 
 
 def image(marker: str) -> str:

@@ -17,7 +17,14 @@ from sessionspec.runner import plan
 from sessionspec.runner.job import Job, News
 from sessionspec.runner.plan import Task
 from sessionspec.runner.pool import Pool
-from sessionspec.runner.repeats import TRIES, TRIES_WHERE_SLOW, Again, Repeats
+from sessionspec.runner.repeats import (
+    TRIES,
+    TRIES_BY_CHANCE,
+    TRIES_BY_CHANCE_WHERE_SLOW,
+    TRIES_WHERE_SLOW,
+    Again,
+    Repeats,
+)
 from sessionspec.runner.run import Run
 from sessionspec.runner.settings import Settings
 from sessionspec.spec import catalogue as catalogues
@@ -79,8 +86,9 @@ class _Execution:
         current.unfinished = {place for task in tasks for place in task.items}
         goes_on = self._do([*tasks, *_repeated(tasks, settings.repeat - 1)])
         if goes_on and settings.purpose == "baseline":
-            tries = TRIES_WHERE_SLOW if probed[0].is_slow else TRIES
-            self._do(_repeated(self._not_passed(tasks), tries - settings.repeat))
+            is_slow = probed[0].is_slow
+            if self._hunt(tasks, TRIES_BY_CHANCE_WHERE_SLOW if is_slow else TRIES_BY_CHANCE):
+                self._do(_repeated(self._not_passed(tasks), (TRIES_WHERE_SLOW if is_slow else TRIES) - settings.repeat))
         elif goes_on and settings.purpose == "gate":
             self._repeat_what_is_in_doubt(tasks)
         if current.results.robot_output:
@@ -92,6 +100,22 @@ class _Execution:
         """How many jobs probe the target. That preloads the adapter, so all that will have work do it at once."""
         adapter, most = self._run.target.file.adapter, 1 + len(self._run.items) // plan.BATCH
         return min(self._run.settings.jobs, most) if adapter and adapter.preload else 1
+
+    def _hunt(self, tasks: Sequence[Task], tries: int) -> bool:
+        """Repeats each scenario that meets its race by chance, until it fails. Says whether the run can go on."""
+        current = self._run
+        hunted = [
+            replace(task, items=(place,), is_repeat=True)
+            for task in tasks
+            for place in task.items
+            if current.catalogue.items[place].is_by_chance
+        ]
+        for _ in range(tries - current.settings.repeat):
+            passed = {each.place for each in current.results.tries if each.check.verdict == "pass"}
+            passed -= {each.place for each in current.results.tries if each.failed}
+            if not self._do([task for task in hunted if task.items[0] in passed]):
+                return False
+        return True
 
     def _not_passed(self, tasks: Sequence[Task]) -> list[Task]:
         """The tasks that had a check which a baseline would have to accept."""

@@ -13,6 +13,8 @@ TRIES, TRIES_WHERE_SLOW = 5, 3
 TRIES_TO_SEE_A_PASS = 10
 """A failure that looks like an accepted race, and shows this often in a row, is taken for a new bug."""
 TRIES_IN_COMPANY = 3
+TRIES_BY_CHANCE, TRIES_BY_CHANCE_WHERE_SLOW = 40, 10
+"""For a baseline. Forty tries miss a race that shows once in ten less than twice in a hundred times."""
 
 Again = tuple[tuple[int, ...], str]
 """The places of the items to run again on one store, and the requirement to judge."""

@@ -1,10 +1,11 @@
 """Faults in what is kept of tool calls and their results."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sessionspec_reference.adapter import Adapter
-from sessionspec_reference.model import Answer
+from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.transcripts import split_at_the_last_prompt, without_tools
 from sessionspec_reference.mutants.variants.talking import drops_tool_calls_after_each_turn
@@ -36,6 +37,35 @@ class earlier_tool_results_are_clipped(Turns):
     def context(self, live: Live) -> list[Message]:
         earlier, running = split_at_the_last_prompt(super().context(live))
         return [replace(each, text=each.text[:2000]) if each.role == "tool" else each for each in earlier] + running
+
+
+@fault("HISTORY-6 changed")
+class results_go_to_each_others_calls(Turns):
+    def use_tool(self, live: Live, *asking: Message) -> None:
+        texts = [self.run_tool(each).text for each in reversed(asking)]
+        self.sessions.append(live, *asking, *map(self.result, asking, texts))
+
+
+@fault("HISTORY-9 changed")
+class only_the_last_round_of_calls_is_sent_later(Turns):
+    def context(self, live: Live) -> list[Message]:
+        earlier, running = split_at_the_last_prompt(super().context(live))
+        pairs = itertools.pairwise(earlier)
+        overtaken = [
+            result.call for result, then in pairs if result.role == "tool" and then.role != "tool" and then.call
+        ]
+        return [each for each in earlier if each.call not in overtaken] + running
+
+
+@fault("ROTATE-2 lost", compaction="in_place")
+class overflow_at_a_result_loses_the_prompt(Turns):
+    def recover(self, live: Live, error: ModelError) -> None:
+        _, running = split_at_the_last_prompt(self.sessions.context(live))
+        if error.overflow and running[-1].role == "tool":
+            self.sessions.store.replace_body(running[0].seq, "")
+            live.messages = []
+            self.sessions.refresh(live)
+        super().recover(live, error)
 
 
 @fault("HISTORY-9 changed")

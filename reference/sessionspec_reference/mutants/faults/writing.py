@@ -42,6 +42,17 @@ class log_is_tidied_in_place_now_and_then(InLogs):
             self.path(id).write_text(text)
 
 
+@fault("CRASH-4 lost, DISK-2 lost")
+class first_read_tidies_the_log_in_place(InLogs):
+    tidied: set[str] = set()
+
+    def load(self, id: str) -> dict[str, str]:
+        if id not in self.tidied and self.path(id).exists():
+            self.tidied.add(id)
+            self.path(id).write_text(self.path(id).read_text())
+        return super().load(id)
+
+
 @fault("CRASH-4 doubled")
 class rotation_takes_several_commits(Compactor):
     """In between, the session and its successor are both listed."""
