@@ -101,6 +101,13 @@ Feature: DELETE: deleted stays deleted
       When "A" is deleted under a running turn
       Then "A" is gone, unless that was refused
 
+    @since.1.2
+    Scenario: A save was put off until after the delete
+      Given a session "A" with 1 turn
+      When "A" is deleted
+      And 4 seconds go by
+      Then "A" is gone
+
   @DELETE-3 @must @needs.delete @needs.final_delete @needs.ids|keys @needs.history|model
   Rule: A reused id or key starts empty and works, or is refused
     Requires: A session that is created with the id or the key of a deleted one MUST take turns, and hold only its own

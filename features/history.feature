@@ -79,6 +79,12 @@ Feature: HISTORY: what was said stays said
         | rejects it       |
         | stops for length |
 
+    @since.1.2
+    Scenario: The model says that the context is too long
+      Given a session "A" with 5 turns
+      When "A" takes a turn that overflows, and then another
+      Then "A" holds its conversation
+
     Scenario: The model rejects the first turn
       Given a session "A"
       When "A" takes a turn while the model rejects it
@@ -146,7 +152,7 @@ Feature: HISTORY: what was said stays said
     U+2029, U+0085, form feeds, CRLF, markup, combining characters and NUL, at up to 2 MiB for a prompt and 70,000
     characters for a reply.
     Allows: Whitespace around a message may be stripped, and text may be put around it. A prompt with a NUL may be
-    refused, and a very long one may be refused or fail.
+    refused, and one of more than 2,000 characters may be refused or fail.
     Reason: A reader that splits records at U+2028, a column that ends at a NUL and a cap on length each change or lose
     what was said.
     Source: https://github.com/huggingface/tau/pull/354

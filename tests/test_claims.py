@@ -276,3 +276,17 @@ def test_a_violation_in_the_set_up_of_a_scenario_withholds_the_claim(tmp_path):
     thwarted = [each for each in checks_of(ran, "not_exercised") if each["was_thwarted"]]
     assert "could not be made old" in thwarted[0]["message"]
     assert read_report(ran.out).shortfall(profiles.find("store")) == "breaks the spec in the set-up of LIST-1"
+
+
+@pytest.mark.parametrize(("most", "status", "said"), [(100_000, 0, "a prompt of 131,0"), (600, 1, "FAIL HISTORY-4")])
+def test_refusing_long_prompts_is_a_limit_and_refusing_short_ones_a_failure(tmp_path, most, status, said):
+    picky = f"""
+    def turn(self, handle, text):
+        from sessionspec_adapter import Refused
+        if len(text) > {most}:
+            raise Refused("too long")
+        super().turn(handle, text)
+    """
+    write_store(tmp_path, picky)
+    ran = sessionspec(tmp_path, "run", "--only", "HISTORY-4", "--check", "message with a great length", *QUICK)
+    assert (ran.status, said in ran.stdout) == (status, True), ran.output

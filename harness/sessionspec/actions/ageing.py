@@ -42,6 +42,12 @@ def old_session(world: World, name: str) -> None:
         raise Thwarted(f"{name} could not be made old: {error}") from None
 
 
+@action("{count} second(s) go by", reach=Reach.PROCESSES)
+def wait(world: World, count: int) -> None:
+    """Real ones, in which a timer of the implementation can fire."""
+    time.sleep(count)
+
+
 @action("the clock advances {count} hour(s)", "advance", Reach.STORE)
 def advance(world: World, count: int) -> None:
     """The time of a new session must show that it has."""

@@ -9,7 +9,7 @@ from sessionspec.actions.holding import catch_up
 from sessionspec.actions.talking import require_fetching_tool, tool_call
 from sessionspec.driver.operations import ERROR
 from sessionspec.driver.session import Session
-from sessionspec.driver.turn import PendingTurn, new_turn, scripted_turn
+from sessionspec.driver.turn import PendingTurn, new_turn, scripted_turn, take_turn
 from sessionspec.driver.world import World
 from sessionspec.errors import Changed, Lost, NotExercised, Thwarted, Unsupported, Violation
 from sessionspec.ledger.messages import Part, PartType
@@ -134,6 +134,13 @@ def huge_result(world: World, session: Session) -> None:
     own, window = session.markers, world.instance.script.context or DEFAULT_CONTEXT
     _refuse_for_good(world, Action.OVERFLOW, lambda it: not own.isdisjoint(it.markers) and tokens(it.messages) > window)
     scripted_turn(world, session, Injection(Action.TOOL, tools=[tool_call(world, "/huge")]), ERROR)
+
+
+@action('"{session}" takes a turn that overflows, and then another', "model")
+def overflow(world: World, session: Session) -> None:
+    """Whatever the trait `triggers` says. The first may fail, and either may compact."""
+    catch_up(world, session, scripted_turn(world, session, Injection(Action.OVERFLOW), ERROR))
+    catch_up(world, session, take_turn(world, session))
 
 
 @action('"{session}" takes a turn that overflows at a tool result', "model tools autocompact")

@@ -30,7 +30,7 @@ Oddity = Literal[
 Trouble = Literal["fails once", "rejects it", "stops for length"]
 # A reply is held to a model's output limit. This one is just too long for a column of 64 KiB.
 LARGE_PROMPT, LARGE_REPLY = 2 * 2**20, 70_000
-SEVERAL_PAGES, SHORTEST_LONG_PROMPT = 10_000, 1000
+SEVERAL_PAGES, SHORTEST_LONG_PROMPT = 10_000, 2000
 LONG_TURNS, LONG_TURNS_WHERE_SLOW = 200, 60
 
 
@@ -63,8 +63,11 @@ def odd_turn(world: World, session: Session, oddity: Oddity) -> None:
     else:
         # Each of these characters may count as two tokens, and the context has to have room for several such prompts.
         body = texts.ideographs(min(LARGE_REPLY, context // 8 if context else LARGE_REPLY))
-    while not _try_odd_turn(world, session, body, ERROR) and len(body) > SHORTEST_LONG_PROMPT:
-        body = body[: len(body) // 2]
+    size = len(body)
+    while not _try_odd_turn(world, session, body[:size], ERROR if size > SHORTEST_LONG_PROMPT else DONE):
+        size //= 2
+    if size < len(body) and oddity == "a great length":
+        world.notes.limit = f"a prompt of {2 * size:,} characters is refused"
 
 
 def _try_odd_turn(world: World, session: Session, body: str, may: Ending) -> bool:

@@ -53,6 +53,8 @@ class Notes:
     boilerplate: set[str] | None = None
     surviving: set[str] = field(default_factory=set)
     compaction_proven: bool = False
+    limit: str = ""
+    """What makes the scenario's pass mean less, in the words of a claim."""
     writes: tuple[int, int] | None = None
     """How many writes have been tried, and how many there are."""
     is_rehearsed: bool = False

@@ -47,7 +47,8 @@ def attempt(world: World, work: Callable[[], object]) -> Outcome:
         world.driver.review(error)
         return outcome if outcome.verdict == "error" or not world.driver.fatal else CALLED_OFF
     writes, world.notes.writes = world.notes.writes, None
-    return Outcome(verdict="pass", message="tried {} of {} writes".format(*writes) if writes else "", writes=writes)
+    message = "tried {} of {} writes".format(*writes) if writes else ""
+    return Outcome(verdict="pass", message=message, writes=writes, limit=world.notes.limit)
 
 
 def outcome_of(world: World, error: BaseException) -> Outcome:

@@ -86,6 +86,8 @@ class Outcome(Value):
     lacks: list[str] = []
     writes: tuple[int, int] | None = None
     """Of a check that passed at write after write: how many it tried, and how many there are."""
+    limit: str = ""
+    """Of a check that passed: what it had to put up with, in the words of a claim of conformance."""
     was_hurried: bool = False
     """Whether a wait was cut short, because the same wait had run out in earlier checks."""
     was_thwarted: bool = False
@@ -339,6 +341,7 @@ class Report(Value):
         judged = [each for each in self.requirements if each.id in profile.covered]
         areas = {each.area for each in judged if each.verdict != "unsupported"}
         limits = [each.words for each in self.limits if not each.areas or not areas.isdisjoint(each.areas)]
+        limits += sorted({check.limit for each in judged for check in each.checks if check.limit})
         swept = [check.writes for each in judged for check in each.checks if check.writes]
         tried, found = sum(tried for tried, _ in swept), sum(found for _, found in swept)
         if tried < found:

@@ -44,8 +44,9 @@ def notes(report: Report) -> Iterator[str]:
     """What makes a run prove less than it seems to, without changing its exit status."""
     if report.isolate and not report.isolated:
         yield "Isolation is off: the target file asks for it, but this system allows no network namespace."
-    if report.limits:
-        yield f"A pass holds with these limits: {'; '.join(each.words for each in report.limits)}."
+    met = {check.limit for each in report.requirements for check in each.checks if check.limit}
+    if limits := [each.words for each in report.limits] + sorted(met):
+        yield f"A pass holds with these limits: {'; '.join(limits)}."
     swept = [check.writes for each in report.requirements for check in each.checks if check.writes]
     if (tried := sum(tried for tried, _ in swept)) < (found := sum(found for _, found in swept)):
         yield f"Of {found} crash points and failing writes, {tried} were tried. --budget buys more."

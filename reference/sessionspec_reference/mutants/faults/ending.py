@@ -1,5 +1,6 @@
 """Faults in RESET, DELETE and FORK."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -151,6 +152,15 @@ class send_revives_the_deleted(_RemembersTheDeleted):
         if record := self.remembered.pop(to.get("id", ""), None):
             self.sessions.store.insert(record)
         return super().send(handle, to, text)
+
+
+@fault("DELETE-2 leaked")
+class late_save_restores_the_deleted(Sessions):
+    def delete(self, record: Record) -> None:
+        super().delete(record)
+        timer = threading.Timer(2, self.store.insert, [record])
+        timer.daemon = True
+        timer.start()
 
 
 @fault("DELETE-1 leaked")

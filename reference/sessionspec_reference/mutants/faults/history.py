@@ -234,6 +234,19 @@ class earlier_turns_are_folded_in_reverse(Turns):
         return folded(earlier[::-1]) + running
 
 
+@fault("HISTORY-2 lost", triggers=[])
+class overflow_drops_the_conversation(Turns):
+    """It declares no trigger, so no check of compactions sets one off."""
+
+    def recover(self, live: Live, error: ModelError) -> None:
+        if not error.overflow:
+            super().recover(live, error)
+            return
+        prompt = live.messages[-1]
+        self.sessions.truncate(live, live.messages[0].seq)
+        self.sessions.append(live, prompt)
+
+
 @fault("HISTORY-3 changed")
 class earlier_prompts_are_clipped(Turns):
     def context(self, live: Live) -> list[Message]:
