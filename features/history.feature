@@ -374,6 +374,7 @@ Feature: HISTORY: what was said stays said
         | what                   |
         | two tool calls at once |
         | a large tool result    |
+        | a tool that fails      |
 
     @since.1.2
     Scenario: They are sent every round of tool calls

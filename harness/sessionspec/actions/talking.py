@@ -100,7 +100,7 @@ def turn_beginning_with(world: World, session: Session, words: str) -> None:
 def turn_of_several_pages(world: World, session: Session) -> None:
     """10,000 characters, which may be refused. Unlike an odd text, every view must then have them whole."""
     size = min(SEVERAL_PAGES, (world.instance.script.context or LARGE_PROMPT) // 2)
-    long = new_turn(session, texts.prompt(body=texts.numbered_lines(size)))
+    long = new_turn(session, texts.prompt(body=texts.ideographs(8) + texts.numbered_lines(size)))
     PendingTurn(world, session, world.handle(session, current=True), long).finish(ERROR)
 
 

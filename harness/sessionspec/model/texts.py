@@ -90,8 +90,9 @@ def reasoning(number: str) -> str:
 
 
 def page(number: int, kind: str | None) -> str:
-    """What the tool's URL answers."""
-    return f"Page {number} ({kind or 'plain'})\nhas two lines.{numbered_lines(TOOL_RESULTS.get(kind or '', 0))}"
+    """What the tool's URL answers. One of several pages that are fetched at once says which it is."""
+    which = f" ({kind})" if kind and kind.isdigit() else ""
+    return f"Page {number}{which}\nhas two lines.{numbered_lines(TOOL_RESULTS.get(kind or '', 0))}"
 
 
 def image(marker: str) -> str:
