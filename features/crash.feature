@@ -17,6 +17,13 @@ Feature: CRASH: a kill costs only what was in flight
       When the implementation is killed
       Then "A" holds its conversation
 
+    @since.1.2
+    Scenario: The new process shares nothing with the one that was killed
+      Given a session "A" with 2 turns
+      When the implementation is killed
+      And the implementation restarts with nothing preloaded
+      Then "A" holds its conversation
+
     Scenario: Two kills in mid-turn
       Given a session "A" with 2 turns
       When the implementation is killed in a turn of "A"
@@ -112,7 +119,7 @@ Feature: CRASH: a kill costs only what was in flight
       Examples:
         | operation     | action                            |
         | a long prompt | "A" takes a turn of several pages |
-        | a resume      | "A" takes a turn after a restart  |
+        | a resume      | "A" is resumed 1 time             |
 
     @since.1.2
     Scenario: Every crash point of a turn that tidies up

@@ -46,6 +46,12 @@ Feature: HISTORY: what was said stays said
       And "B" holds its conversation
 
     @since.1.2
+    Scenario: Turns from a dozen processes are there
+      Given a session "A" with 1 turn
+      When "A" is resumed 11 times
+      Then "A" holds its conversation
+
+    @since.1.2
     Scenario: A child has its task
       Given a session "A" with 1 turn
       When "A" spawns a persistent child "B"

@@ -178,7 +178,7 @@ def test_a_tool_that_was_not_offered_or_did_not_run_proves_nothing(tmp_path, too
     write_store(tmp_path, declaring(tool=tool), base="Agent")
     doctor = sessionspec(tmp_path, "doctor")
     assert (doctor.status, said in doctor.stdout) == (1, True), doctor.output
-    ran = sessionspec(tmp_path, "run", "--only", "POISON-1,HISTORY-6", "--check", "call", *QUICK)
+    ran = sessionspec(tmp_path, "run", "--only", "POISON-1,HISTORY-6", "--check", "tool calls at once", "--jobs", 1)
     assert ran.verdicts == dict.fromkeys(["POISON-1", "HISTORY-6"], "not_exercised"), ran.output
     assert (ran.status, said in ran.stdout) == (2, True)
 

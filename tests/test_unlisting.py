@@ -39,8 +39,8 @@ def test_it_may_turn_down_a_session_that_cannot_be_closed(tmp_path, deletion, er
     with (tmp_path / "conformance/adapter.py").open("a") as adapter:
         adapter.write(UNLISTS.format(deletion=deletion, updated=0) + KEEPS_OPEN_SESSIONS.format(error=error))
         adapter.write("    refused = (PermissionError,)\n")
-    ran = sessionspec(tmp_path, "run", "--only", "DELETE-1", "--engine", "behave", "--jobs", "1")
-    assert ran.verdicts["DELETE-1"] == verdict
+    for check, due in (("An old session is deleted", verdict), ("by a process that never opened it", "fail")):
+        assert sessionspec(tmp_path, "run", "--only", "DELETE-1", "--check", check).verdicts["DELETE-1"] == due
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from sessionspec.checks.backend import await_binding, excuse_unreported_bindings
 from sessionspec.driver.operations import ERROR
 from sessionspec.driver.session import Session
 from sessionspec.driver.turn import take_turn
-from sessionspec.driver.world import SECOND_PROCESS, World
+from sessionspec.driver.world import MAIN, SECOND_PROCESS, World
 from sessionspec.errors import NotExercised
 from sessionspec.ledger.operations import UNKNOWN
 from sessionspec.vocabulary import Reach, action
@@ -18,11 +18,19 @@ def restart(world: World) -> None:
     excuse_unreported_bindings(world)
 
 
-@action('"{session}" takes a turn after a restart', "durable open", Reach.PROCESSES)
-def resume(world: World, session: Session) -> None:
-    """As one action, so that the writes of the shutdown, the start and the open can be tried with the turn's."""
+@action("the implementation restarts with nothing preloaded", "durable", Reach.PROCESSES)
+def restart_afresh(world: World) -> None:
+    """Processes that are forked from one preloaded adapter share what it made at import, such as Python's hash salt."""
     restart(world)
-    take_turn(world, session)
+    world.instance.start(MAIN, may_fork=False)
+
+
+@action('"{session}" is resumed {count} time(s)', "durable open", Reach.PROCESSES)
+def resume(world: World, session: Session, count: int) -> None:
+    """Each time is a restart and a turn."""
+    for _ in range(count):
+        restart(world)
+        take_turn(world, session)
 
 
 @action("the implementation is killed", "durable", Reach.PROCESSES)

@@ -58,12 +58,12 @@ class Instance:
             self.start(name)
         return self._running[name]
 
-    def start(self, *names: str) -> None:
+    def start(self, *names: str, may_fork: bool = True) -> None:
         """Starts a process for each name, and initializes them all at the same moment."""
         greeting = self.sandbox.greeting
         with self._resources.clock:
             self._start_service()
-            started = [self._launch(name) for name in names]
+            started = [self._launch(name, may_fork) for name in names]
             for call in [self.begin(process, "initialize", **greeting) for process in started]:
                 self.greeted = call.result()
 
@@ -129,8 +129,8 @@ class Instance:
         service, self.service = self.service, None
         return service
 
-    def _launch(self, name: str) -> Connection:
-        child = self._resources.launcher.start(self.sandbox, watched=self.is_watched)
+    def _launch(self, name: str, may_fork: bool) -> Connection:
+        child = self._resources.launcher.start(self.sandbox, watched=self.is_watched, may_fork=may_fork)
         process = Connection(
             child, f"process {next(self._numbers)}", self.deadlines, self._resources.clock, self.patience
         )

@@ -147,13 +147,14 @@ class Launcher:
     def watcher(self) -> Watcher:
         return Watcher()
 
-    def start(self, sandbox: Sandbox, *, watched: bool = False) -> Child:
+    def start(self, sandbox: Sandbox, *, watched: bool = False, may_fork: bool = True) -> Child:
         """Only a `watched` process has its writes shown to the watcher, and only such a one is slowed by that."""
         adapter, start = sandbox.adapter, self.watcher.execute if watched else execute
         if adapter.command:
             return Child(start(sandbox.command(adapter.command), sandbox.target.here, sandbox.env))
-        command = _worker_command(sandbox)
-        if not adapter.preload:
+        forks = adapter.preload and may_fork
+        command = _worker_command(sandbox, "fork" if forks else "serve")
+        if not forks:
             return Child(start(command, sandbox.workspace, sandbox.env))
         # Two releases may share an adapter and differ in the variables that say what it imports.
         target = sandbox.target
@@ -174,7 +175,7 @@ class Launcher:
             watcher.close()
 
 
-def _worker_command(sandbox: Sandbox) -> tuple[str, ...]:
+def _worker_command(sandbox: Sandbox, mode: str) -> tuple[str, ...]:
     adapter, here = sandbox.adapter, sandbox.target.here
     source, _, name = sandbox.expand(adapter.python).rpartition(":")
     folders = [here / folder for folder in sandbox.expand(adapter.path)]
@@ -186,6 +187,5 @@ def _worker_command(sandbox: Sandbox) -> tuple[str, ...]:
     if sandbox.target.file.adapter:
         folders.append(here)
     interpreter = sandbox.find_program(sandbox.expand(adapter.interpreter))
-    mode = "fork" if adapter.preload else "serve"
     flags = origin.worker_flags(sandbox.target)
     return (interpreter, str(paths.WORKER), mode, f"{source}:{name}", *flags, *map(str, folders))

@@ -197,3 +197,11 @@ class damaged_session_starts_afresh(Store):
 class unreadable_file_is_replaced(InDocuments):
     def set_aside(self, unreadable: Path) -> None:
         pass
+
+
+@fault("CRASH-1 lost")
+class file_is_named_by_a_salted_hash(InLogs):
+    """Python salts `hash` anew in each process, unless that is forked."""
+
+    def path(self, id: str) -> Path:
+        return self.db.folder / f"{hash(id)}.log"
