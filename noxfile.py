@@ -1,5 +1,6 @@
 """`nox` runs the default sessions. `nox -l` lists the longer ones too."""
 
+import os
 from pathlib import Path
 
 import nox
@@ -8,6 +9,8 @@ nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
 OUT = Path("sessionspec-out")
+# One more than there are cores, since tests and checks spend a part of their time waiting.
+JOBS = str(min(8, (os.cpu_count() or 1) + 1))
 
 
 def install(session: nox.Session, extras: str = "") -> None:
@@ -31,15 +34,15 @@ def lint(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """The tests of the harness and the reference."""
     install(session, "dev")
-    session.run("pytest", *session.posargs or ("--numprocesses=auto", "--dist=worksteal"))
+    session.run("pytest", *session.posargs or (f"--numprocesses={JOBS}", "--dist=worksteal"))
 
 
 @nox.session
 def spec(session: nox.Session) -> None:
     """The whole suite on the reference, then each fault against the requirements that it must fail."""
     install(session)
-    session.run("sessionspec", "run", "reference", "--strict", "--out", str(OUT / "reference"))
-    session.run("sessionspec", "selftest", "--no-variants", "--seeds", "1")
+    session.run("sessionspec", "run", "reference", "--strict", "--jobs", JOBS, "--out", str(OUT / "reference"))
+    session.run("sessionspec", "selftest", "--no-variants", "--seeds", "1", "--jobs", JOBS)
 
 
 @nox.session(default=False)

@@ -76,9 +76,10 @@ Feature: DISK: a full, failing or damaged disk costs no more than it must
 
       @since.1.2
       Examples:
-        | operation         | disk                 | action                       |
-        | a resume          | a disk that fills up | "A" is resumed 1 time        |
-        | a change of state | a disk that fills up | "A" sets "plan" in its state |
+        | operation         | disk                 | action                                |
+        | a resume          | a disk that fills up | "A" is resumed 1 time                 |
+        | a change of state | a disk that fills up | "A" sets "plan" in its state          |
+        | a branch          | a disk that fills up | "A" is forked as "C" from 1 turn back |
 
   @DISK-3 @must @needs.watched_writes
   Rule: Once the disk is sound again, so is the session

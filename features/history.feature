@@ -52,6 +52,24 @@ Feature: HISTORY: what was said stays said
       Then "A" holds its conversation
 
     @since.1.2
+    Scenario Outline: The conversation outlasts <operation>
+      Given a session "A" with 2 turns
+      When <action>
+      Then "A" holds its conversation
+
+      Examples:
+        | operation         | action                              |
+        | a rename          | "A" is renamed                      |
+        | a change of state | "A" sets "plan" in its state        |
+        | an attachment     | "A" takes a turn with an attachment |
+
+    @since.1.2
+    Scenario: A session in a scope has its turns
+      Given a session "A" in the scope "one"
+      When "A" takes 2 turns
+      Then "A" holds its conversation
+
+    @since.1.2
     Scenario: A child has its task
       Given a session "A" with 1 turn
       When "A" spawns a persistent child "B"
@@ -90,6 +108,17 @@ Feature: HISTORY: what was said stays said
       Given a session "A" with 5 turns
       When "A" takes a turn that overflows, and then another
       Then "A" holds its conversation
+
+    @since.1.2
+    Scenario Outline: The context is too long, and the summary is <fate>
+      Given a session "A" with 5 turns
+      When "A" takes a turn that overflows, whose summary is <fate>, and then another
+      Then "A" holds its conversation
+
+      Examples:
+        | fate    |
+        | refused |
+        | empty   |
 
     Scenario: The model rejects the first turn
       Given a session "A"

@@ -99,9 +99,13 @@ def test_what_is_masked(fresh, text, masked):
 
 @pytest.mark.parametrize(
     "target_file",
-    [{"options": {"secret": {"primary": "hush 1"}}}, {"files": {".netrc": "machine db login me password hush"}}],
+    [
+        {"options": {"secret": {"primary": "hush 1"}}},
+        {"files": {".netrc": "machine db login me password hush"}},
+        {"files": {".pgpass": "localhost:5432:db:me:hush"}},
+    ],
 )
-def test_a_secret_is_found_in_a_table_and_in_a_netrc(fresh, target_file):
+def test_a_secret_is_found_in_a_table_and_in_a_password_file(fresh, target_file):
     secrets.learn(target_file)
     assert "hush" not in secrets.mask("it has hush 1")
 

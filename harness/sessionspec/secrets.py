@@ -28,6 +28,7 @@ _CREDENTIAL = re.compile(
 )
 _ASSIGNMENT = re.compile(rf"(?:{_NAME})[\w-]*[\"']?\s*[=:]\s*(?:\"([^\"]+)|'([^']+)|([^\s,;&]+))", re.IGNORECASE)
 _NETRC = re.compile(r"\blogin\s+\S+\s+password\s+(\S+)")
+_PGPASS = re.compile(r"^[^:\s]+:[\d*]+:[^:\s]+:[^:\s]+:(.+)$", re.MULTILINE)
 _TOKEN = re.compile(r"(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+=-]{16,}")
 _PLACEHOLDER = re.compile(r"\$\{\w+\}")
 _HARMLESS = {"true", "false", "none", "null", "application/json", "text/event-stream"}
@@ -88,7 +89,7 @@ def _secrets_in(value: object, name: str = "", *, is_free_form: bool = False) ->
 
 
 def _in_text(text: str) -> Iterator[str]:
-    for pattern in (_CREDENTIAL, _ASSIGNMENT, _NETRC):
+    for pattern in (_CREDENTIAL, _ASSIGNMENT, _NETRC, _PGPASS):
         yield from (found[found.lastindex or 0] for found in pattern.finditer(text))
     yield from (word.rpartition("=")[2] or word for word in _TOKEN.findall(text))
 

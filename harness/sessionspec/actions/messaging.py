@@ -27,12 +27,14 @@ from sessionspec.vocabulary import action
 
 Mode = Literal["persistent", "one-shot"]
 SENDS = "send|send_tool"
+HAND_OFF = " ".join([texts.FILLER] * 5)
+"""Long enough that a preview in its place is noticed."""
 
 
 def _message(world: World, sender: Session, recipient: Session) -> Turn:
     note_boilerplate(world, sender, recipient)
     world.notes.sending = None
-    return new_turn(recipient, texts.prompt(Kind.PEER), bound=False)
+    return new_turn(recipient, texts.prompt(Kind.PEER, HAND_OFF), bound=False)
 
 
 def _begin_send(world: World, sender: Session, recipient: Session, turn: Turn) -> Pending:
@@ -159,7 +161,7 @@ def _spawn(world: World, parent: Session, mode: Mode, name: str, key: str | None
     """Says whether there is a child."""
     note_boilerplate(world, parent)
     world.handle(parent, current=True)
-    task = texts.prompt(Kind.PEER)
+    task = texts.prompt(Kind.PEER, HAND_OFF)
     with world.instance.script.injecting(Injection(Action.REJECT, [task.marker] * fails)) as rejection:
         if not _finish_spawn(world, parent, _begin_spawn(world, parent, mode, name, task, key), task, fails=fails):
             return False
@@ -172,7 +174,7 @@ def _spawn(world: World, parent: Session, mode: Mode, name: str, key: str | None
 def spawn_while_busy(world: World, parent: Session, name: str) -> None:
     """The parent's turn is held until the child has had time to report."""
     note_boilerplate(world, parent)
-    task = texts.prompt(Kind.PEER)
+    task = texts.prompt(Kind.PEER, HAND_OFF)
     with held(world, parent, "at the reply", world.handle(parent, current=True)) as running:
         spawning = _begin_spawn(world, parent, "one-shot", name, task)
         if world.waits.overtakes(spawning.call, 2):

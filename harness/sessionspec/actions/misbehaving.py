@@ -143,6 +143,18 @@ def overflow(world: World, session: Session) -> None:
     catch_up(world, session, take_turn(world, session))
 
 
+@action('"{session}" takes a turn that overflows, whose summary is {fate}, and then another', "autocompact")
+def overflow_without_a_summary(world: World, session: Session, fate: Literal["refused", "empty"]) -> None:
+    """The first may fail."""
+    world.settle()  # a title is asked for like a summary
+    useless = Injection(Action.REJECT if fate == "refused" else Action.EMPTY, session.markers, side=True)
+    with world.instance.script.injecting(useless):
+        catch_up(world, session, scripted_turn(world, session, Injection(provocation(world, "by an overflow")), ERROR))
+    if not useless.fired.is_set():
+        raise NotExercised("no summary was asked for")
+    catch_up(world, session, take_turn(world, session))
+
+
 @action('"{session}" takes a turn that overflows at a tool result', "model tools autocompact")
 def overflow_at_a_result(world: World, session: Session) -> None:
     """The turn may fail, since not every agent compacts in the middle of one."""

@@ -247,6 +247,23 @@ class overflow_drops_the_conversation(Turns):
         self.sessions.append(live, prompt)
 
 
+@fault("HISTORY-2 lost", without="compact", compaction="in_place")
+class failed_summary_drops_the_conversation(overflow_drops_the_conversation):
+    def recover(self, live: Live, error: ModelError) -> None:
+        try:
+            Turns.recover(self, live, error)
+        except ModelError:
+            super().recover(live, error)
+
+
+@fault("HISTORY-1 lost")
+class change_of_state_drops_the_last_message(Adapter):
+    def set_state(self, handle: Live, values: Json) -> None:
+        super().set_state(handle, values)
+        for last in self.sessions.history(handle)[-1:]:
+            self.sessions.truncate(handle, last.seq)
+
+
 @fault("HISTORY-3 changed")
 class earlier_prompts_are_clipped(Turns):
     def context(self, live: Live) -> list[Message]:

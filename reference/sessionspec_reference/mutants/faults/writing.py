@@ -87,7 +87,7 @@ class key_is_taken_before_the_session_exists(Sessions):
         return super().create(wanted, transcript)
 
 
-@fault("CRASH-4 lost: FileExistsError")
+@fault("CRASH-4 call failed: FileExistsError")
 class lock_file_outlives_a_kill(Store):
     """It is held only while a transaction writes, so a kill between calls never leaves it."""
 
