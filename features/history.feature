@@ -221,11 +221,12 @@ Feature: HISTORY: what was said stays said
         | many multi-byte characters |
 
     @since.1.2
-    Scenario: Messages that begin with markup
+    Scenario: Messages that look like markup or data
       Given a session "A"
       When "A" takes a turn that begins with "<div>"
       And "A" takes a turn that begins with "## Notes"
       And "A" takes a turn that begins with "[1]"
+      And "A" takes a turn that is JSON
       Then "A" keeps its text
 
     @since.1.1

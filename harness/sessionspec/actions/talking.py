@@ -96,6 +96,13 @@ def turn_beginning_with(world: World, session: Session, words: str) -> None:
     take_turn(world, session, prompt=replace(prompt, text=f"{words} {prompt.text}"))
 
 
+@action('"{session}" takes a turn that is JSON')
+def json_turn(world: World, session: Session) -> None:
+    """A store may take such a text for structured content."""
+    prompt = texts.prompt()
+    take_turn(world, session, prompt=replace(prompt, text=f'[{{"note":  "{prompt.marker}", "size": 1.0}}]'))
+
+
 @action('"{session}" takes a turn of several pages')
 def turn_of_several_pages(world: World, session: Session) -> None:
     """10,000 characters, which may be refused. Unlike an odd text, every view must then have them whole."""

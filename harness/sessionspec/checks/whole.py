@@ -55,8 +55,8 @@ def require_whole(world: World, continued: Collection[str], unlisted: Collection
 
 
 def _require_gone(world: World, session: Session) -> None:
-    """Unless an import has its id now, or no view of this target tells."""
-    if not any(each.id in session.ids for each in world.ledger.values() if not each.deleted):
+    """Unless an import has its id now, it was left behind in another store, or no view of this target tells."""
+    if not session.turns and not any(each.id in session.ids for each in world.ledger.values() if not each.deleted):
         with contextlib.suppress(Unsupported):
             gone(world, session)
 

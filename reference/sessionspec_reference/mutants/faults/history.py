@@ -1,5 +1,7 @@
 """Faults in HISTORY."""
 
+import contextlib
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -114,6 +116,14 @@ class joiners_are_stripped(Store):
 class heading_is_taken_for_a_comment(Store):
     def messages(self, id: str, after: int = 0) -> list[Message]:
         return [message for message in super().messages(id, after) if not message.text.startswith("#")]
+
+
+@fault("HISTORY-4 changed")
+class text_that_parses_is_stored_as_data(Store):
+    def encode(self, message: Message) -> str:
+        with contextlib.suppress(ValueError):
+            message = replace(message, text=json.dumps(json.loads(message.text)))
+        return super().encode(message)
 
 
 @fault("HISTORY-4 changed")

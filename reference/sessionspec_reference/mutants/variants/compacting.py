@@ -60,7 +60,7 @@ class _RetriesWithoutTheKeptReply(Turns):
     def context(self, live: Live) -> list[Message]:
         context = super().context(live)
         is_first = live.id not in self.asked and [each.role for each in context[:2]] == ["user", "assistant"]
-        is_first = is_first and context[0].covers is not None
+        is_first = is_first and context[0].covers is not None and context[1].text[:12] in context[0].text
         self.asked.add(live.id)
         return [context[0], *context[2:]] if is_first else context
 
