@@ -70,6 +70,12 @@ Feature: HISTORY: what was said stays said
       Then "A" holds its conversation
 
     @since.1.2
+    Scenario: Turns are still there a day later
+      Given a session "A" with 2 turns
+      When the clock advances 24 hours
+      Then "A" holds its conversation
+
+    @since.1.2
     Scenario: A child has its task
       Given a session "A" with 1 turn
       When "A" spawns a persistent child "B"

@@ -28,6 +28,11 @@ Feature: IDS: different names are different sessions
         | in Unicode form |
         | in length       |
 
+      @since.1.2
+      Examples:
+        | how         |
+        | after a dot |
+
     Scenario Outline: One of two ids that differ only <how> is deleted
       Given sessions "A" and "B" with a turn each, whose ids differ only <how>
       When "B" is deleted
@@ -63,6 +68,11 @@ Feature: IDS: different names are different sessions
         | in a wildcard   |
         | in Unicode form |
         | in length       |
+
+      @since.1.2
+      Examples:
+        | how         |
+        | after a dot |
 
     Scenario Outline: One of two keys that differ only <how> is deleted
       Given sessions "A" and "B" with a turn each, whose keys differ only <how>

@@ -290,3 +290,26 @@ def test_refusing_long_prompts_is_a_limit_and_refusing_short_ones_a_failure(tmp_
     write_store(tmp_path, picky)
     ran = sessionspec(tmp_path, "run", "--only", "HISTORY-4", "--check", "message with a great length", *QUICK)
     assert (ran.status, said in ran.stdout) == (status, True), ran.output
+
+
+def test_a_request_that_brings_a_tools_result_need_not_offer_tools(tmp_path):
+    one_round = """
+    def ask(self, messages, model="chat"):
+        return super().ask(messages, "toolless" if messages[-1]["role"] == "tool" else model)
+    """
+    write_store(tmp_path, one_round, base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "HISTORY-6", "--check", "After a tool call", *QUICK)
+    assert ran.verdicts == {"HISTORY-6": "pass"}, ran.output
+
+
+def test_declining_to_compact_a_short_session_is_no_failure(tmp_path):
+    declines = """
+    capabilities = [*Agent.capabilities, "compact"]
+
+    def compact(self, handle):
+        from sessionspec_adapter import Refused
+        raise Refused("nothing to compact")
+    """
+    write_store(tmp_path, declines, base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "ROTATE-8,ROTATE-9", "--engine", "behave", "--jobs", 1)
+    assert set(ran.verdicts.values()) == {"not_exercised"}, ran.output

@@ -18,7 +18,15 @@ from sessionspec.protocol.schema import Json
 from sessionspec.vocabulary import Reach, action
 
 Difference = Literal[
-    "in case", "in padding", "in a slash", "in a colon", "in an escape", "in a wildcard", "in Unicode form", "in length"
+    "in case",
+    "in padding",
+    "in a slash",
+    "in a colon",
+    "in an escape",
+    "in a wildcard",
+    "in Unicode form",
+    "in length",
+    "after a dot",
 ]
 # The second of each pair is what a careless file name, pattern or normalisation would take for the first.
 TWINS = {
@@ -30,6 +38,7 @@ TWINS = {
     "in a wildcard": ("axb", "a_b"),
     "in Unicode form": ("caf\u00e9", unicodedata.normalize("NFD", "caf\u00e9")),
     "in length": ("name1", "name"),
+    "after a dot": ("name.1", "name.2"),
 }
 
 

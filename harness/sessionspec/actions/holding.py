@@ -13,7 +13,7 @@ from sessionspec.driver.session import Handle, Session
 from sessionspec.driver.turn import PendingTurn, new_turn, proving_tools, require_tools_ran
 from sessionspec.driver.world import World
 from sessionspec.errors import NotExercised
-from sessionspec.ledger.operations import Operation
+from sessionspec.ledger.operations import DONE, REFUSED, Operation
 from sessionspec.model.script import Action, Injection
 from sessionspec.model.server import TOOL_PATH
 
@@ -58,7 +58,9 @@ def _await_gate(pending: Pending, injections: list[Injection], place: Place | No
     world, gate = pending.world, injections[-1]
     if world.waits.reaches(gate, pending.call):
         return pending
-    answer(pending.call)
+    ending, result = answer(pending.call, REFUSED if place == "in a compaction" else DONE)
+    if ending is REFUSED:
+        raise NotExercised(f"nothing was compacted: {result['error']}")
     if injections[0].action is Action.USAGE:  # the summary is left to the next turn
         pending.finish()
         pending = PendingTurn(world, pending.session, pending.handle, row=pending.operation.name)

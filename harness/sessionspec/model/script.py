@@ -12,7 +12,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from sessionspec.ledger.markers import Kind
-from sessionspec.ledger.messages import Message, Part
+from sessionspec.ledger.messages import Message, Part, PartType
 from sessionspec.model.messages import with_attachments_in_prompts
 from sessionspec.model.strictness import Cause
 from sessionspec.model.texts import mint
@@ -196,8 +196,17 @@ class Script:
         """A request to the model: a turn's, or a side request."""
         messages, offered = with_attachments_in_prompts(messages), frozenset(tools)
         last = next((message.text for message in reversed(messages) if message.role == "user"), "")
-        side = model == "summary" or (self.turns_carry_tools and not offered)
+        side = model == "summary" or (self.turns_carry_tools and not offered and not self._brings_result(messages))
         return Request(path, messages, True, side or bool(self.side and re.search(self.side, last)), offered)
+
+    def _brings_result(self, messages: list[Message]) -> bool:
+        """Whether these end in the result of the call that the model has just made, and ask for nothing else."""
+        before = next((each for each in reversed(self.requests) if each.asks_the_model and not each.side), None)
+        if not (messages and before and Action.TOOL in before.actions):
+            return False
+        last = messages[-1]
+        has_result = any(part.type is PartType.TOOL_RESULT for part in last.parts)
+        return has_result and (last.role == "tool" or not last.text.strip())
 
     def note(self, request: Request) -> None:
         request.answer, self.last_activity = mint(Kind.SUMMARY if request.side else Kind.REPLY), time.monotonic()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sessionspec.actions.talking import LARGE_PROMPT
 from sessionspec.driver.probe import Survey
+from sessionspec.protocol.connection import Deadlines
 from sessionspec.reports.model import Limit
 from sessionspec.target.resolve import Target
 from sessionspec.text import count
@@ -40,6 +41,8 @@ def _of_the_file(target: Target, survey: Survey) -> Iterator[Limit]:
         yield Limit(words="the shorter run for slow targets")
     if file.model.context and file.model.context < LARGE_PROMPT:
         yield Limit(words=f"prompts of up to {file.model.context:,} characters")
+    if file.deadlines.late > Deadlines().late:
+        yield Limit(words=f"{file.deadlines.late:g} s for a late result")
     if file.service and survey.declaration.offers("shared"):
         yield Limit(words="one server process", areas=["CRASH", "RACE"])
     if file.service and file.service.kill:

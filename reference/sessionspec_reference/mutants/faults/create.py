@@ -113,6 +113,15 @@ class transcripts_ignore_case(Store):
         super().append_body(id.lower(), body)
 
 
+@fault("IDS-1 leaked")
+class end_of_an_id_is_taken_for_a_file_suffix(Store):
+    def bodies(self, id: str, after: int = 0) -> dict[int, str]:
+        return super().bodies(id.partition(".")[0], after)
+
+    def append_body(self, id: str, body: str) -> None:
+        super().append_body(id.partition(".")[0], body)
+
+
 @fault("IDS-1 lost")
 class delete_matches_a_pattern(Store):
     def clear(self, id: str) -> None:
