@@ -11,6 +11,7 @@ import openai
 import pytest
 from google import genai
 from google.genai import types
+from openai.lib.streaming.chat import ChatCompletionStreamState
 
 from served import Served
 from sessionspec.ledger.messages import PartType
@@ -43,7 +44,7 @@ class Chat:
 
     def ask(self, context, stream):
         if stream:
-            state = openai.lib.streaming.chat.ChatCompletionStreamState()
+            state = ChatCompletionStreamState()
             options = {"stream": True, "stream_options": {"include_usage": True}}
             for chunk in self.client.chat.completions.create(model="m", messages=context, **options):
                 state.handle_chunk(chunk)
