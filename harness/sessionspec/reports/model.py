@@ -176,6 +176,17 @@ class Judged(Value):
         return sorted({scenario_of(check.name) for check in self.checks if check.was_skipped} - failed)
 
 
+def limits_met(requirements: Iterable[Judged]) -> list[str]:
+    """What their checks had to put up with in order to pass."""
+    return sorted({check.limit for each in requirements for check in each.checks if check.limit})
+
+
+def writes_tried(requirements: Iterable[Judged]) -> tuple[int, int]:
+    """How many writes their checks tried, and how many there are."""
+    swept = [check.writes for each in requirements for check in each.checks if check.writes]
+    return sum(tried for tried, _ in swept), sum(found for _, found in swept)
+
+
 class Release(Value):
     name: str
     version: str
@@ -341,9 +352,8 @@ class Report(Value):
         judged = [each for each in self.requirements if each.id in profile.covered]
         areas = {each.area for each in judged if each.verdict != "unsupported"}
         limits = [each.words for each in self.limits if not each.areas or not areas.isdisjoint(each.areas)]
-        limits += sorted({check.limit for each in judged for check in each.checks if check.limit})
-        swept = [check.writes for each in judged for check in each.checks if check.writes]
-        tried, found = sum(tried for tried, _ in swept), sum(found for _, found in swept)
+        limits += limits_met(judged)
+        tried, found = writes_tried(judged)
         if tried < found:
             limits.append(f"{tried} of {found} writes tried")
         if in_part := [each.id for each in judged if each.skipped_scenarios]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from sessionspec.reports.causes import causes, failures
-from sessionspec.reports.model import VERDICTS, Check, Generated, Judged, Report, Verdict
+from sessionspec.reports.model import VERDICTS, Check, Generated, Judged, Report, Verdict, limits_met, writes_tried
 from sessionspec.text import count
 
 
@@ -44,11 +44,10 @@ def notes(report: Report) -> Iterator[str]:
     """What makes a run prove less than it seems to, without changing its exit status."""
     if report.isolate and not report.isolated:
         yield "Isolation is off: the target file asks for it, but this system allows no network namespace."
-    met = {check.limit for each in report.requirements for check in each.checks if check.limit}
-    if limits := [each.words for each in report.limits] + sorted(met):
+    if limits := [each.words for each in report.limits] + limits_met(report.requirements):
         yield f"A pass holds with these limits: {'; '.join(limits)}."
-    swept = [check.writes for each in report.requirements for check in each.checks if check.writes]
-    if (tried := sum(tried for tried, _ in swept)) < (found := sum(found for _, found in swept)):
+    tried, found = writes_tried(report.requirements)
+    if tried < found:
         yield f"Of {found} crash points and failing writes, {tried} were tried. --budget buys more."
     for each in report.having("pass", "known"):
         if each.skipped_scenarios:
