@@ -73,6 +73,16 @@ def test_an_approval_is_left_only_once_its_process_has_ended(tmp_path):
     assert ran.verdicts == {"APPROVE-1": "pass", "APPROVE-2": "unsupported", "APPROVE-3": "pass"}
 
 
+def test_ids_that_the_application_makes_are_no_pass_of_the_library(tmp_path):
+    ran = run_reference(tmp_path, "session_ids", "--only", "CREATE-2,CREATE-3,DELETE-5", "--quick")
+    assert ran.verdicts == {"CREATE-2": "pass", "CREATE-3": "unsupported", "DELETE-5": "unsupported"}
+
+
+def test_only_a_store_that_takes_ids_can_leave_them_to_its_application(tmp_path):
+    ran = run(tmp_path, ["session_ids"], "--only", "CREATE-3")
+    assert ran.status == 2 and "needs the capability 'ids'" in ran.stderr
+
+
 def test_waking_is_left_only_behind_a_turn_that_does_not_end_well(tmp_path):
     ran = run_reference(tmp_path, "waking", "--only", "INTERNAL-3", "--check", "A message to a busy session")
     checks = [check for each in ran.report["requirements"] for check in each["checks"]]

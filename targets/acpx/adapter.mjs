@@ -50,7 +50,7 @@ const methods = {
         ...["open", "history", "get", "info", "reset", "release", "cancel", "files"],
         ...["durable", "ids", "model", "backend", "attachments"],
       ],
-      traits: { listed: "create", existence: "explicit", binding: "eager" },
+      traits: { listed: "create", existence: "explicit", binding: "eager", left_to_application: ["session_ids"] },
     };
   },
 

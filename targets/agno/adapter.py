@@ -68,7 +68,7 @@ def message(said: Any) -> Json:
 
 class Adapter:
     name, version = "agno", version("agno")
-    capabilities = ["open", "history", "list", "get", "rename", "export", "delete", "scribble"]
+    capabilities = ["open", "history", "list", "get", "info", "rename", "export", "delete", "scribble"]
     capabilities += ["durable", "shared", "ids", "model", "tools", "attachments", "owners"]
     capabilities += ["cancel", "approve", "set_state", "get_state"]
     capabilities += ["compact"] * COMPACTS + ["fork"] * hasattr(Agent, "fork_session")
@@ -88,7 +88,7 @@ class Adapter:
     def database(self, store: Path, options: Json) -> Any:
         return SqliteDb(db_file=str(store / "sessions.db"))
 
-    def agent(self, id: str, owner: str) -> Agent:
+    def agent(self, id: str | None, owner: str) -> Agent:
         settings = {"model": OpenAIChat("scripted", client=self.client), "add_history_to_context": True}
         if "compact" in self.capabilities:
             # The threshold is out of reach. Without one, only the last three runs would reach the model.
@@ -109,10 +109,14 @@ class Adapter:
         return self.db.get_session(handle.agent.session_id, SessionType.AGENT, user_id=handle.agent.user_id)
 
     def open(self, id: str | None = None, owner: str = USER) -> Json:
-        agent = self.agent(id or str(uuid4()), owner)
-        return {"handle": Handle(agent), "id": agent.session_id}
+        handle = Handle(self.agent(id, owner))
+        return {"handle": handle, **self.info(handle)}
 
     create = open
+
+    def info(self, handle: Handle) -> Json:
+        """Given no id or an empty one, an agent makes one at its first run."""
+        return {"id": handle.agent.session_id or None}
 
     def turn(self, handle: Handle, text: str, attachments: Sequence[Json] = ()) -> Json:
         images = [Image(content=base64.b64decode(it["data"]), mime_type=it["type"]) for it in attachments]

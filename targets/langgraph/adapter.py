@@ -56,6 +56,8 @@ class Adapter:
         **{"listed": "first_turn", "existence": "implicit", "instructions": INSTRUCTIONS},
         **{"compaction": "in_place", "history": "context", "triggers": ["usage", "messages"]},
         "threshold": MOST_MESSAGES,
+        # Its docs on "double texting" say that only the hosted server keeps two runs of a thread apart.
+        "left_to_application": ["writers", "session_ids"],
         "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
         "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
     }

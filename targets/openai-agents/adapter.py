@@ -134,6 +134,7 @@ class SQLiteAdapter(Adapter):
     name = "openai-agents"
     capabilities = [*Adapter.capabilities, "ids", *["compact"] * COMPACTS]
     traits = {"existence": "implicit", "instructions": INSTRUCTIONS, **TOOLS}
+    traits["left_to_application"] = ["session_ids", *TOOLS.get("left_to_application", [])]
     if COMPACTS:  # by default at ten items that are not prompts
         traits |= {"compaction": "in_place", "history": "context", "triggers": ["messages"], "threshold": 20}
 

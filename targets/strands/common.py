@@ -49,7 +49,7 @@ class CommonAdapter:
         **({"cancellation": "cooperative"} if CANCELS else {}),
         "tool": {"name": "fetch", "arguments": {"url": "${url}"}},
         "guarded_tool": {"name": "guarded_fetch", "arguments": {"url": "${url}"}},
-        "left_to_application": ["writers", "import_ids", "approvals"],
+        "left_to_application": ["writers", "session_ids", "import_ids", "approvals"],
     }
     refused = (getattr(exceptions, "ConcurrencyException", Refused),)
 

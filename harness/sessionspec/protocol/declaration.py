@@ -22,6 +22,7 @@ NEEDS_ROOM = "an action that needs room on the disk"
 TRIGGERS = ("overflow", "usage")
 APPLICATION_JOBS = {
     "writers": "keeping two writers of a session apart",
+    "session_ids": "giving a new session an id that is free",
     "import_ids": "giving an import an id that is free",
     "approvals": "keeping a call that waits for approval through a restart",
     "waking": "starting a turn for a message that waits",
@@ -118,6 +119,8 @@ class Declaration:
         for name, capability in _GOES_WITH.items():
             if (name in capabilities or name in traits) and capability not in capabilities:
                 raise AdapterError(f"the adapter declares '{name}', which makes no sense without '{capability}'")
+        if "session_ids" in traits.get("left_to_application", []) and "ids" not in capabilities:
+            raise AdapterError("the adapter leaves 'session_ids' to the application, which needs the capability 'ids'")
         if not set(traits.get("text_formats", [])) <= set(traits.get("formats", [])):
             raise AdapterError("the adapter declares text_formats that are not among its formats")
         if ("threshold" in traits) != (len({"messages", "tokens"}.intersection(traits.get("triggers", []))) == 1):

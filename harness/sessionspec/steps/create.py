@@ -44,6 +44,8 @@ def new_session_with_odd_actor(world: World, name: str) -> None:
 def new_session_with_id(world: World, name: str, kind: Literal["a chosen", "a null", "an empty"]) -> None:
     """The chosen id is a UUID, since some stores accept no other form."""
     id = {"a chosen": str(uuid.uuid4()), "a null": None, "an empty": ""}[kind]
+    if not id:
+        world.need_own("session_ids")
     session = create(world, Record(name), id=id)
     if id and session.id not in (id, None):
         raise Misreported(f"the adapter declares 'ids', but asked for {id}, create answered {session.id}")
@@ -78,6 +80,7 @@ def stop_second(world: World) -> None:
 
 @check('"{session}" has an id that no other session has had')
 def own_id(world: World, session: Session) -> None:
+    world.need_own("session_ids")
     for other in world.sessions.values():
         if other is not session and session.id in other.ids:
             raise Doubled(f"{session.name} was given the id {session.id}, which {other.name} has had")
