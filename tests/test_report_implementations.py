@@ -36,7 +36,7 @@ def one_cause(message="a turn is gone", **entry):
     said = {"title": "A turn is lost", "harm": "data lost", "trigger": "a crash", "message": message}
     finding = Finding(key="k", evidence=Evidence(**EVIDENCE), sightings=sightings, **said)
     failed = [judged(id, "known", **{"known": "It forgets."} | entry) for id in ids]
-    return report(judged("HISTORY-1", "pass"), *failed, known_findings=[finding])
+    return report(judged("HISTORY-1", "pass"), judged("CRASH-1", "pass"), *failed, known_findings=[finding])
 
 
 def published(made):

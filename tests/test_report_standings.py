@@ -44,6 +44,20 @@ def test_only_a_trigger_that_was_tried_in_a_whole_run_is_green(requirement, fiel
     assert (found.words, found.keeps_data) == (words, keeps_data)
 
 
+@pytest.mark.parametrize(
+    ("main", "words", "keeps_data"),
+    [
+        (check("pass"), "cosmetic", True),
+        (check("unsupported", is_left=True), "cosmetic; otherwise left to the application", False),
+        (check("not_exercised"), "cosmetic; otherwise not tested", False),
+    ],
+)
+def test_a_mild_cause_does_not_vouch_for_the_checks_that_were_not_made(main, words, keeps_data):
+    mild = finding("mild", "cosmetic", TWO_WRITERS, "RACE-2")
+    found = cell(TWO_WRITERS, judged("RACE-1", main), judged("RACE-2", "fail"), findings=[mild])
+    assert (str(found), found.keeps_data) == (words, keeps_data)
+
+
 def test_a_store_in_memory_does_not_look_safe_in_a_crash():
     found = cell(A_CRASH, lacking("CRASH-1", "durable"), target={"has_no": ["durable"]})
     assert (found.words, found.keeps_data) == ("not durable", False)

@@ -21,6 +21,15 @@ HARM_MEANINGS: dict[Harm, str] = {
     "cost": "The store or the requests grow more than they need to, or a cancelled turn goes on.",
     "cosmetic": "The mildest. A title, an actor, a time or a row in the list is wrong.",
 }
+TRIGGER_MEANINGS: dict[Provocation, str] = {
+    "ordinary use": "One call at a time, with restarts and with time that passes. Some texts and ids are unusual.",
+    "two writers": "Two calls overlap, or two handles or processes write to one session or store.",
+    "a provider's error": "The model or a tool fails, refuses a request or gives an odd answer.",
+    "a crash": "The process is killed, or the power is cut.",
+    "a failing disk or database": "The disk is full or gives errors, or the database drops its connections or is down.",
+    "a wrong clock": "The clock is put back.",
+    "damage": "A stored file is cut short, garbled or unreadable.",
+}
 LEGEND = {
     NONE_FOUND: "It was put through that trigger, which brought about no failure of its own.",
     LEFT: "The library declares that its user must see to this. It counts neither way.",
@@ -82,17 +91,19 @@ class Cell(NamedTuple):
     words: str
     """The worst harm, or a key of `LEGEND`."""
     causes: list[CitedFinding]
+    rest: str
+    """What holds apart from those causes: a key of `LEGEND`."""
 
     @property
     def keeps_data(self) -> bool:
         """Whether the trigger was tried, and is known to lose and to leak nothing."""
-        harms = {each.harm for each in self.causes}
-        return self.words == NONE_FOUND or (bool(harms) and harms.isdisjoint([*HARMS[:2], UNCLASSIFIED]))
+        return self.rest == NONE_FOUND and {each.harm for each in self.causes}.isdisjoint([*HARMS[:2], UNCLASSIFIED])
 
     def __str__(self) -> str:
         worst = sum(each.harm == self.words for each in self.causes)
         others = f", and {count(len(self.causes) - worst, 'other')}" if len(self.causes) > worst else ""
-        return self.words + (f" ({worst})" if worst > 1 else "") + others
+        rest = f"; otherwise {self.rest}" if self.causes and self.rest != NONE_FOUND else ""
+        return self.words + (f" ({worst})" if worst > 1 else "") + others + rest
 
 
 @dataclass(frozen=True)
@@ -132,14 +143,18 @@ class Standing:
         return {trigger: self._cell(trigger) for trigger in TRIGGERS}
 
     def _cell(self, trigger: Provocation) -> Cell:
-        if causes := [form for each in self.causes if (form := each.under(trigger))]:
-            return Cell(min(causes, key=lambda each: (not each.finding.harm, each.finding.rank)).harm, causes)
+        causes, rest = [form for each in self.causes if (form := each.under(trigger))], self._rest(trigger)
+        worst = min(causes, key=lambda each: (not each.finding.harm, each.finding.rank), default=None)
+        return Cell(worst.harm if worst else rest, causes, rest)
+
+    def _rest(self, trigger: Provocation) -> str:
+        """A mild cause can show although the checks that would see a loss were not made."""
         if trigger == "a crash" and "durable" in self.report.target.has_no:
-            return Cell(NOT_DURABLE, [])
+            return NOT_DURABLE
         found = {self.outcome(each) for each in self.report.requirements if each.id in _TRIED_BY[trigger]}
         if found & {"pass", "fail"} and self.is_whole:  # a failure may have needed no more than ordinary use
-            return Cell(NONE_FOUND, [])
-        return Cell(LEFT if LEFT in found else NO_SUCH_THING if found == {NO_SUCH_THING} else NOT_TESTED, [])
+            return NONE_FOUND
+        return LEFT if LEFT in found else NO_SUCH_THING if found == {NO_SUCH_THING} else NOT_TESTED
 
     def outcome(self, requirement: Judged) -> str:
         """`pass`, `fail`, or why the requirement counts neither way."""
