@@ -172,3 +172,26 @@ def test_a_request_names_the_tools_that_it_offers(model, path, body, names):
     model.request("POST", path, body)
     (request,) = model.requests
     assert request.tools == set(names.split())
+
+
+@pytest.mark.parametrize(
+    ("path", "field", "tools", "forbidding"),
+    [
+        ("/chat/completions", "messages", TOOLS, {"tool_choice": "none"}),
+        ("/responses", "input", TOOLS, {"tool_choice": "none"}),
+        ("/messages", "messages", TOOLS, {"tool_choice": {"type": "none"}}),
+        (
+            *("/models/m:generateContent", "contents", [{"functionDeclarations": TOOLS}]),
+            {"toolConfig": {"functionCallingConfig": {"mode": "NONE"}}},
+        ),
+    ],
+)
+def test_it_calls_no_further_tool_once_the_tools_are_taken_away(path, field, tools, forbidding):
+    with contextlib.closing(Served()) as model:
+        calls = [{"name": "f", "arguments": {}}]
+        model.inject(Behaviour.TOOL, tools=calls, after=model.inject(Behaviour.TOOL, tools=calls))
+        said = {"parts": [{"text": model.marker}]} if field == "contents" else {"content": model.marker}
+        for more in ({}, forbidding, {"tools": []}, {}):
+            body = {field: [{"role": "user", **said}], "tools": tools, "max_tokens": 9, **more}
+            assert model.request("POST", path, body)[0] == 200
+        assert [bool(request.behaviours) for request in model.requests] == [True, False, False, True]

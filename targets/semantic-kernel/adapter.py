@@ -14,6 +14,8 @@ from semantic_kernel.connectors.ai.open_ai import OpenAIChatCompletion
 from semantic_kernel.contents.history_reducer.chat_history_reducer_utils import SUMMARY_METADATA_KEY
 from semantic_kernel.functions import kernel_function
 
+from sessionspec_adapter import Refused
+
 Json = dict[str, Any]
 KEPT_MESSAGES = 2
 INSTRUCTIONS = "Answer in plain English."
@@ -48,7 +50,7 @@ class Adapter:
     """A handle is a thread of its own. The library reads and writes a whole history, whenever it is told to."""
 
     name, version = "semantic-kernel", semantic_kernel.__version__
-    capabilities = ["open", "history", "compact", "reset", "export", "import", "files"]
+    capabilities = ["open", "history", "compact", "reset", "rewind", "export", "import", "files"]
     capabilities += ["durable", "shared", "model", "tools", "attachments"]
     traits = {
         **{"existence": "explicit", "formats": ["json"], "text_formats": ["json"]},
@@ -100,6 +102,15 @@ class Adapter:
 
     async def reset(self, handle: Chat) -> None:
         handle.history.clear()
+        handle.save()
+
+    async def rewind(self, handle: Chat, before: str) -> None:
+        """By cutting the history's list of messages, which is the caller's to change."""
+        messages = handle.history.messages
+        places = [at for at, said in enumerate(messages) if said.role.value == "user" and said.content == before]
+        if not places:
+            raise Refused("that prompt is not among the messages since the last summary")
+        del messages[places[-1] :]
         handle.save()
 
     async def export(self, format: str, handle: Chat | None = None, id: str = "") -> Json:

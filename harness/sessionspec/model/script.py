@@ -53,6 +53,8 @@ class ModelRequest:
     """The name of the model that is asked."""
     truncates: bool = False
     """Whether the request asks the provider to cut a context that is too long, and not to refuse it."""
+    forbids_calls: bool = False
+    """Whether the request tells the model to call none of its tools."""
     body: bytes = field(default_factory=received_body.get, repr=False)
     """The whole request as the target sent it: JSON, with the tools' definitions and every setting."""
     at: float = field(default_factory=time.monotonic)
@@ -119,6 +121,9 @@ class Order:
         if self.path is not None:
             return re.fullmatch(self.path, request.path) is not None
         if not request.asks_the_model or (self.after and not self.after.fired.is_set()):
+            return False
+        # An agent at its limit of rounds takes the tools away, and a real model then has to answer in words.
+        if self.after and self.behaviour is Behaviour.TOOL and (request.forbids_calls or not request.tools):
             return False
         if self.when:
             return self.when(request)

@@ -44,6 +44,7 @@ def models(script: Script, name: str | None) -> Response:
 async def create(script: Script, path: str, body: Json) -> Response:
     tools = [tool.get("name") or tool["type"] for tool in body.get("tools") or ()]
     request = script.request(path, body.get("model"), _read(body), tools)
+    request.forbids_calls = (body.get("tool_choice") or {}).get("type") == "none"
     thinking = body.get("thinking") or {}
     thinks = thinking.get("type", "disabled") != "disabled"
     answer = await answers.answer(script, request, _flaws(body, request.messages), may_reason=thinks)

@@ -49,6 +49,7 @@ def models(script: Script, name: str | None) -> Response:
 
 async def complete(script: Script, path: str, body: Json) -> Response:
     request = script.request(path, body.get("model"), list(map(_read, body["messages"])), _tools(body))
+    request.forbids_calls = body.get("tool_choice") == "none"
     answer = await answers.answer(script, request, _flaws(body, request.messages))
     head = {"id": f"chatcmpl-{answer.number}", "created": int(time.time()), "model": body.get("model")}
     finish = "tool_calls" if answer.calls else "length" if answer.cut_short else "stop"

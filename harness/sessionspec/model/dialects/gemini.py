@@ -44,6 +44,8 @@ def models(script: Script, name: str | None) -> Response:
 async def generate(script: Script, path: str, body: Json) -> Response:
     model, _, method = path.removeprefix("/models/").rpartition(":")
     request, contents = script.request(path, model, _read(body), _tools(body)), _contents(body)
+    calling = _field(_field(body, "toolConfig") or {}, "functionCallingConfig") or {}
+    request.forbids_calls = calling.get("mode") in ("NONE", "none")
     signed = set() if _NEEDS_NO_SIGNATURE.search(model) else script.signed
     answer = await answers.answer(script, request, _flaws(contents, request.messages, signed))
     if answer.calls:

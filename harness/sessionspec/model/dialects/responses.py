@@ -129,6 +129,7 @@ async def _respond(script: Script, path: str, body: Json, context: list[Json]) -
         context = [*output, *context[-1:]] if context[-1].get("role") == "user" else output
     request = script.request(path, body.get("model"), _read(body, context), _tools([body, *offering]))
     request.truncates = body.get("truncation") == "auto"
+    request.forbids_calls = body.get("tool_choice") == "none"
     answer = await answers.answer(script, request, _flaws(body, context, request.messages))
     return answer, output + _output(answer)
 
