@@ -272,3 +272,14 @@ def test_an_export_may_escape_text_but_not_cut_it(chat):
     assert chat.difference([Message("export", repr(texts))], is_export=True) is None
     cut = repr([text.splitlines()[0] for text in texts])
     assert "has only a part of the reply" in chat.difference([Message("export", cut)], is_export=True).complaint
+
+
+def test_a_rewind_may_take_back_only_the_state_that_came_after_the_turns_that_stay():
+    chat = Chat()
+    for name in ("before the first", "between them", "after the second"):
+        chat.do("set state", "A", Result(), state=((name, "1"),))
+        if len(chat.ledger["A"].turns) < 2:
+            chat.turn()
+    chat.do("rewind", "A", Result(), turn=chat.ledger["A"].turns[-1])
+    assert list(dict(chat.ledger["A"].state)) == ["before the first"]
+    assert list(dict(chat.ledger["A"].optional_state)) == ["between them", "after the second"]

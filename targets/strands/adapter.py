@@ -27,7 +27,7 @@ class Adapter(CommonAdapter):
         return LocalFileStorage(str(self.store))
 
     def new_manager(self, id: str) -> Any:
-        return SnapshotSessionManager(id, storage=self.storage, snapshot_trigger=lambda *_, **__: True)
+        return SnapshotSessionManager(id, storage=self.storage)
 
     def settings(self) -> Json:
         summarize = Offload.summarize("*", {"model": OpenAIModel(self.client, model_id="summary")})
@@ -42,16 +42,13 @@ class Adapter(CommonAdapter):
         await handle.manager.save_snapshot(handle.agent, is_latest=True)
 
     async def rewind(self, handle: Handle, before: str) -> None:
-        """Time travel, to the snapshot that ends with the message before that prompt."""
-        agent, manager, earlier = handle.agent, self.manager(handle.agent.session_id), self.agent(None)
-        ends = [last for last, said in pairwise(agent.messages) if message(said) == {"role": "user", "text": before}]
-        for id in reversed(await manager.list_snapshot_ids(agent) if ends else []):
-            await manager.restore_snapshot(earlier, snapshot_id=id)
-            if earlier.messages[-1:] == ends[-1:]:
-                await manager.restore_snapshot(agent, snapshot_id=id)
-                await self.save(handle)
-                return
-        raise Refused("no snapshot ends before that prompt")
+        """By cutting `messages`, which is meant to be edited."""
+        said = [message(each) for each in handle.agent.messages]
+        places = [at for at, each in enumerate(said) if each == {"role": "user", "text": before}]
+        if not places:
+            raise Refused("that prompt is not among the messages since the last summary")
+        del handle.agent.messages[places[-1] :]
+        await self.save(handle)
 
     def info(self, handle: Handle) -> Json:
         return {"id": handle.agent.session_id}
@@ -76,3 +73,22 @@ class Adapter(CommonAdapter):
     def scribble(self, handle: Handle) -> object:
         """`messages` is the agent's own state, and meant to be edited."""
         return handle.agent.take_snapshot(preset="session")
+
+
+class TimeTravel(Adapter):
+    """Keeps a snapshot of every turn, to go back to."""
+
+    def new_manager(self, id: str) -> Any:
+        return SnapshotSessionManager(id, storage=self.storage, snapshot_trigger=lambda *_, **__: True)
+
+    async def rewind(self, handle: Handle, before: str) -> None:
+        """To the snapshot that ends with the message before that prompt."""
+        agent, manager, earlier = handle.agent, self.manager(handle.agent.session_id), self.agent(None)
+        ends = [last for last, said in pairwise(agent.messages) if message(said) == {"role": "user", "text": before}]
+        for id in reversed(await manager.list_snapshot_ids(agent) if ends else []):
+            await manager.restore_snapshot(earlier, snapshot_id=id)
+            if earlier.messages[-1:] == ends[-1:]:
+                await manager.restore_snapshot(agent, snapshot_id=id)
+                await self.save(handle)
+                return
+        raise Refused("no snapshot ends before that prompt")

@@ -141,11 +141,17 @@ def _rewind(record: Record, operation: Operation, _: Result) -> Record:
     assert operation.turn
     earlier = record.before(operation.turn)
     undone = tuple(replace(turn, rewound=True) for turn in record.turns[len(earlier.turns) :])
-    return replace(earlier, forgotten=record.forgotten + undone)
+    # Time travel takes the state back too, to what it was at the end of the last turn that stays.
+    late = {name for name, turns in record.state_set_after if turns >= len(earlier.turns)}
+    state = tuple(pair for pair in record.state if pair[0] not in late)
+    optional = record.optional_state + tuple(pair for pair in record.state if pair[0] in late)
+    return replace(earlier, forgotten=record.forgotten + undone, state=state, optional_state=optional)
 
 
 def _set_state(record: Record, operation: Operation, _: Result) -> Record:
-    return replace(record, state=tuple(dict(record.state + operation.state).items()))
+    set_after = dict(record.state_set_after) | {name: len(record.turns) for name, _ in operation.state}
+    state = dict(record.state + operation.state)
+    return replace(record, state=tuple(state.items()), state_set_after=tuple(set_after.items()))
 
 
 def _start_over(record: Record, _: Operation, outcome: Result) -> Record:

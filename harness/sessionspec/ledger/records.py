@@ -95,8 +95,10 @@ class Record:
     """The markers that were left out of the first request with that summary."""
     state: tuple[tuple[str, str], ...] = ()
     """Each name that was set, with its value as JSON."""
+    state_set_after: tuple[tuple[str, int], ...] = ()
+    """Each name, with how many turns the session had when it was last set."""
     optional_state: tuple[tuple[str, str], ...] = ()
-    """The state that the session may have too: its parent's, or its own from before a reset."""
+    """The state that the session may have too: its parent's, or its own from before a reset or a rewind."""
 
     is_copy: bool = False
     has_peers: bool = False
