@@ -108,6 +108,7 @@ def form(*needs, symptom=LOST, trigger="ordinary use"):
         ([form("overlap", "held"), form("called a tool", "held", "kill", "overlap", symptom=POISONED)], 2),
         ([form("called a tool"), form("called a tool", "kill", symptom=POISONED, trigger="a crash")], 2),
         ([form("kill"), form("overlap")], 2),
+        ([Form(("watched writes",), LOST, "two writers", True), form("watched writes", "kill", trigger="a crash")], 2),
     ],
 )
 def test_which_forms_agree(forms, causes):

@@ -53,3 +53,10 @@ def turn(self, handle, text):
         call = environment.process().call
         call("turn", handle=call("create")["handle"], text="Go on.")
     assert not patience.was_cut_short
+
+
+def test_a_turn_with_many_rounds_has_a_deadline_for_each(tmp_path):
+    slow_tool = 'def run_tool(self, call):\n    __import__("time").sleep(0.1)\n    return super().run_tool(call)'
+    write_store(tmp_path, slow_tool, "deadlines.call = 2", base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "HISTORY-6", "--check", "more rounds", "--quick")
+    assert ran.verdicts == {"HISTORY-6": "pass"}

@@ -91,7 +91,9 @@ function entryOf(session, prompt) {
 const methods = {
   async initialize({ store, workspace, options: { modules } }) {
     setup = { store, workspace, program: join(modules, ".bin/pi") };
-    pi = await import(pathToFileURL(join(modules, "@earendil-works/pi-coding-agent/dist/index.js")));
+    // The bundle, which newer releases build of the same code for the `pi` command, loads in half the time.
+    const builds = ["dist/bundle", "dist"].map((dist) => join(modules, "@earendil-works/pi-coding-agent", dist, "index.js"));
+    pi = await import(pathToFileURL(builds.find(existsSync)));
     return {
       name: "pi",
       version: pi.VERSION,

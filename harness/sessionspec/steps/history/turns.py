@@ -154,11 +154,19 @@ def turn_with_many_rounds(world: World, session: Session, count: int) -> None:
     """The turn may fail or end early, since agents limit the rounds of a turn."""
     handle, asked = world.handle(session, current=True), new_turn(session)
     rounds = [Injection(Behaviour.TOOL, tools=[tool_call(world, f"/{number}")]) for number in range(count)]
-    with world.disrupted(*aimed_in_order(asked, rounds)):
+    with world.disrupted(*(aimed := aimed_in_order(asked, rounds))):
         pending = PendingTurn(world, session, handle, asked)
         with proving_tools(pending, rounds[0].tools):
+            for each in aimed:  # a round may take as long as a whole turn
+                if not _is_reached(world, each, pending):
+                    break
             pending.finish(ERROR)
     require_tools_ran(pending, rounds[0].tools, may_fail=True)
+
+
+def _is_reached(world: World, answer: Injection, turn: PendingTurn) -> bool:
+    """Waits until the model has given that answer, or the turn has ended."""
+    return world.waits.until(lambda: answer.fired.is_set() or turn.call.done.is_set(), slow=True)
 
 
 @action('"{session}" takes {count} turns, of which two in three call a tool', "model tools")
