@@ -101,6 +101,12 @@ def test_a_cause_takes_the_reason_that_the_others_refer_to():
     assert cause.requirement.known == "It forgets."
 
 
+@pytest.mark.parametrize(("reason", "causes"), [("Follows from CRASH-1.", 1), ("Follows from CRASH-10.", 2)])
+def test_a_race_that_hid_is_no_cause_of_its_own_if_it_follows_from_one_that_showed(reason, causes):
+    entries = [judged("CRASH-1", "known", known="It forgets."), judged("CRASH-3", "pass", known=reason)]
+    assert len(cell(A_CRASH, *entries).causes) == causes
+
+
 @pytest.mark.parametrize(
     ("first", "staged", "words"),
     [

@@ -1,6 +1,7 @@
 """The data model of `report.json`, from which every other report is made."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -153,10 +154,9 @@ class Report(Value):
     @property
     def causes(self) -> list[Finding]:
         """The findings, new and known. A known race is among them even if it did not show in this run."""
-        hidden = (each for each in self.requirements if each.is_hidden_race)
-        return ranked(
-            _completed([*self.findings, *self.known_findings], [*self.having("fail", "known"), *hidden]), set()
-        )
+        shown = _completed([*self.findings, *self.known_findings], self.having("fail", "known"))
+        hidden = (_hidden_race(each, shown) for each in self.requirements if each.is_hidden_race)
+        return ranked([*shown, *hidden], set())
 
     @property
     def by_area(self) -> dict[str, list[Judged]]:
@@ -272,6 +272,13 @@ class Report(Value):
 def _completed(findings: Sequence[Finding], failed: Sequence[Judged]) -> list[Finding]:
     covered = {id for each in findings for id in each.requirements}
     return [*findings, *(_by_itself(each) for each in failed if each.id not in covered)]
+
+
+def _hidden_race(race: Judged, shown: Sequence[Finding]) -> Finding:
+    """It takes the key of a finding that its reason names, as in "Follows from CRASH-4", and so joins that one."""
+    named, own = set(re.findall(r"[A-Z]+-\d+", race.known or "")), _by_itself(race)
+    cause = next((each for each in shown if named.intersection(each.requirements)), own)
+    return cause.model_copy(update={"sightings": own.sightings})
 
 
 def _by_itself(requirement: Judged) -> Finding:
