@@ -15,7 +15,7 @@ import implementations
 from sessionspec import paths
 from sessionspec.baseline.file import Baseline, read_baseline
 from sessionspec.errors import SetupError
-from sessionspec.reports.checks import Judged, verdict_of
+from sessionspec.reports.checks import Citations, Judged, verdict_of
 from sessionspec.reports.findings import Finding
 from sessionspec.reports.model import Report, read_report
 from sessionspec.reports.standings import Standing
@@ -49,6 +49,8 @@ def _judged_by(baseline: Baseline, requirement: Judged) -> Judged:
     judged: dict[str, object] = {"checks": checks, "verdict": verdict_of(checks)}
     if entry := baseline.known.get(requirement.id):
         judged |= {"known": entry.reason, "citations": entry.citations, "may_go_unexercised": entry.not_exercised}
+    elif requirement.verdict != "known":  # an entry that has been removed since the run
+        judged |= {"known": None, "citations": Citations(), "may_go_unexercised": False}
     return requirement.model_copy(update=judged)
 
 

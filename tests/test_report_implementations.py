@@ -80,6 +80,11 @@ def test_a_failure_becomes_known_once_the_baseline_lists_it(baseline):
     assert (cause.requirement.verdict, cause.requirement.known) == ("known", "It forgets.")
 
 
+def test_a_race_that_the_baseline_no_longer_lists_is_no_cause(baseline):
+    made = report(judged("CRASH-3", "pass", known="A race."))
+    assert (len(made.causes), published(made).causes) == (1, [])
+
+
 @pytest.mark.parametrize("partial", [{"selection": "--only CREATE"}, {"shard": (1, 2)}, {"complete": False}])
 def test_only_a_whole_run_is_published(baseline, partial):
     with pytest.raises(SetupError, match="needs a whole run"):
