@@ -119,6 +119,14 @@ def test_which_forms_agree(forms, causes):
     ("sentence", "staged", "symptom", "title", "harm", "trigger"),
     [
         (
+            '"A" sets "mood" in its state through a second handle',
+            ["set_state"],
+            LOST,
+            'A turn is lost when a session sets "mood" in its state through a second handle',
+            "data lost",
+            "two writers",
+        ),
+        (
             'the implementation is killed while "A" is held in a tool call',
             ["kill"],
             POISONED,

@@ -31,6 +31,7 @@ _EFFECTS = {
     (subjects.A_MODE, "leaked"): "a tool runs without permission",
     (subjects.CANCELLED, "leaked"): "a turn goes on",
     (subjects.COMPACTED, "leaked"): "what a summary replaced is still there",
+    (subjects.A_CALL, "leaked"): "a tool runs without approval",
     (subjects.A_CALL, "doubled"): "a tool runs twice",
 }
 # What the checks of an area do to each point of an action.
@@ -154,8 +155,9 @@ def triggers(evidence: Evidence) -> tuple[Provocation, ...]:
     played = [each for each in evidence.played if is_ingredient(each.sentence)]
     areas, staged = {_area(each.sentence) for each in played}, {event for each in played for event in each.staged}
     words = {word for each in played for word in re.findall("[a-z]+", shape(each.sentence))}
+    writes_elsewhere = any(each.sentence.endswith("through a second handle") for each in played)
     signs: dict[Provocation, object] = {
-        "two writers": "race" in areas or ("overlap" in staged and "cancel" not in staged),
+        "two writers": "race" in areas or writes_elsewhere or ("overlap" in staged and "cancel" not in staged),
         "a provider's error": staged & _ERRORS,
         "a crash": "power" in areas or words & {"kill", "kills", "killed"},
         "a failing disk or database": areas & {"disk", "outage"} or words & {"database", "connections"},
