@@ -101,6 +101,21 @@ def test_a_cause_takes_the_reason_that_the_others_refer_to():
     assert cause.requirement.known == "It forgets."
 
 
+@pytest.mark.parametrize(
+    ("reason", "harm", "words"),
+    [
+        ("Follows from CRASH-1.", "data lost", "data lost"),
+        ("Follows from CRASH-1.", "cost", "data lost, and 1 other"),
+        ("Follows from CRASH-1 and CRASH-2.", "data lost", "data lost (2)"),
+        ("Unlike CRASH-1, it tears a file.", "data lost", "data lost (2)"),
+    ],
+)
+def test_findings_with_one_explanation_and_one_harm_are_one_cause(reason, harm, words):
+    entries = [judged("CRASH-1", "known", known="It forgets."), judged("CRASH-3", "known", known=reason)]
+    found = [finding("a", harm, A_CRASH, "CRASH-3"), *(finding(key, "data lost", A_CRASH, "CRASH-1") for key in "bc")]
+    assert str(cell(A_CRASH, *entries, known_findings=found)) == words
+
+
 @pytest.mark.parametrize(("reason", "causes"), [("Follows from CRASH-1.", 1), ("Follows from CRASH-10.", 2)])
 def test_a_race_that_hid_is_no_cause_of_its_own_if_it_follows_from_one_that_showed(reason, causes):
     entries = [judged("CRASH-1", "known", known="It forgets."), judged("CRASH-3", "pass", known=reason)]

@@ -1,5 +1,6 @@
 """One report as a comparison shows it: its causes, the worst harm under each trigger, and what went untested."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -76,6 +77,14 @@ class CitedFinding:
         return replace(self, finding=form) if form else None
 
     @property
+    def explained_by(self) -> str:
+        """The id of the baseline's entry that explains it, also through "Follows from ID". Without one, its key."""
+        if self.requirement.known is None:
+            return self.finding.key
+        follows = re.match(r"Follows from ([A-Z]+-\d+)[.:]", self.requirement.known)
+        return follows[1] if follows else self.requirement.id
+
+    @property
     def citations(self) -> Citations:
         return self.requirement.citations
 
@@ -121,7 +130,7 @@ class Standing:
             listed.sort(key=partial(_refers_to_another, finding))
             unlisted = [each.model_copy(update={"known": None, "citations": Citations()}) for each, _ in seen[:1]]
             causes += [CitedFinding(finding, each) for each in (listed or unlisted)[:1]]
-        return causes
+        return _joined(causes)
 
     @property
     def store(self) -> str:
@@ -187,6 +196,19 @@ class Standing:
         """Whether the product itself, and not only its adapter or the run, is without one of the needs."""
         designs = set(NEEDS) - {*FEATURES, WATCHED_WRITES, EARLIER_RELEASE}
         return any(set(need.split("|")) <= {*designs, *self.report.target.has_no} for need in needs)
+
+
+def _joined(causes: list[CitedFinding]) -> list[CitedFinding]:
+    """Findings that have one explanation, one harm and one trigger are one cause, though their steps differ."""
+    alike: dict[tuple[str, ...], list[CitedFinding]] = {}
+    for each in causes:
+        alike.setdefault((each.explained_by, each.harm, each.trigger), []).append(each)
+    joined = []
+    for same in alike.values():
+        same.sort(key=lambda each: (each.explained_by != each.requirement.id, not each.finding.is_shrunk))
+        sightings = [sighting for each in same for sighting in each.finding.sightings]
+        joined.append(replace(same[0], finding=same[0].finding.model_copy(update={"sightings": sightings})))
+    return joined
 
 
 def _refers_to_another(finding: Finding, requirement: Judged) -> bool:
