@@ -119,6 +119,14 @@ def test_which_forms_agree(forms, causes):
     ("sentence", "staged", "symptom", "title", "harm", "trigger"),
     [
         (
+            '"A" is forked as "B"',
+            ["fork"],
+            Symptom(kind="leaked", subject="a tool call"),
+            "A tool runs without approval when a session is forked as another",
+            "data leaked",
+            "ordinary use",
+        ),
+        (
             '"A" sets "mood" in its state through a second handle',
             ["set_state"],
             LOST,

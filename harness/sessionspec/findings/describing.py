@@ -12,6 +12,7 @@ from sessionspec.steps.shared.conversation import SECOND_LOOK
 from sessionspec.vocabulary import Reach, Role, lookup
 
 _ERRORS = {Behaviour.BREAK, Behaviour.EMPTY, Behaviour.LIMIT, Behaviour.FAIL, Behaviour.REJECT, Behaviour.LENGTH}
+_MUST_NOT_LEAK = (subjects.A_TURN, subjects.OWNED, subjects.DELETED, subjects.A_MODE, subjects.A_CALL)
 _VERBS = {
     "lost": "is lost",
     "doubled": "is there twice",
@@ -133,12 +134,7 @@ def harm(evidence: Evidence, symptom: Symptom) -> Harm:
         return "cost"
     if symptom.subject in (subjects.A_TITLE, subjects.A_TIME, subjects.APPEARANCE):
         return "cosmetic"
-    if symptom.kind == "leaked" and symptom.subject in (
-        subjects.A_TURN,
-        subjects.OWNED,
-        subjects.DELETED,
-        subjects.A_MODE,
-    ):
+    if symptom.kind == "leaked" and symptom.subject in _MUST_NOT_LEAK:
         return "data leaked"
     if symptom.subject == subjects.THE_LIST and symptom.kind != "lost":
         return "cosmetic"

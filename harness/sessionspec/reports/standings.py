@@ -16,7 +16,7 @@ NONE_FOUND, LEFT, NOT_TESTED, NO_SUCH_THING = "none found", "left to the applica
 NOT_DURABLE, UNCLASSIFIED = "not durable", "fails"
 HARM_MEANINGS: dict[Harm, str] = {
     "data lost": "The worst. Something that was stored is missing or changed.",
-    "data leaked": "Something comes back after a delete or a reset, or gets into another session or to another owner.",
+    "data leaked": "Removed text comes back, text gets to another session or owner, or a tool runs without permission.",
     "session unusable": "A call fails or never ends, or the model's provider refuses the session.",
     "wrong context": "Something is doubled, out of order or misreported, or the model is sent the wrong past.",
     "cost": "The store or the requests grow more than they need to, or a cancelled turn goes on.",
