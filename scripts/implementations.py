@@ -65,7 +65,8 @@ def _section(row: Standing) -> Iterator[str]:
     yield " ".join(filter(None, [f"{_with_code(target.description)}.", _link("Its docs", target.docs)]))
     yield code(target.set_up) if target.set_up else ""
     yield "\n".join(_finding(row, cause) for cause in row.causes) or "No finding."
-    reasons = {cause.requirement.id: cause.requirement.known for cause in row.causes if cause.requirement.known}
+    explained = (each for cause in row.causes for each in (cause.requirement, *cause.explained))
+    reasons = {each.id: each.known for each in explained if each.known}
     if reasons:
         yield "What its baseline says:"
         yield "\n".join(f"- {text(id)}: {_with_code(reason)}" for id, reason in reasons.items())
@@ -74,12 +75,12 @@ def _section(row: Standing) -> Iterator[str]:
 def _finding(row: Standing, cause: CitedFinding) -> str:
     id, cited = cause.requirement.id, cause.citations
     folder = DEFECTS / target_of(row.report) / (row.report.target.store or "")
-    script = next((path for each in cause.finding.requirements for path in sorted(folder.glob(f"{each}.*"))), None)
+    scripts = [path for each in cause.finding.requirements for path in sorted(folder.glob(f"{each}.*"))]
     notes = [
         _link(id, f"spec.md#{id.lower()}"),
         _link(cause.label, cited.promise or cited.documented),
         _link("upstream", cited.upstream),
-        _link("script", f"../defects/{script.relative_to(DEFECTS)}" if script else ""),
+        *(_link(f"script for {each.stem}", f"../defects/{each.relative_to(DEFECTS)}") for each in scripts),
     ]
     return f"- **{cause.harm}**: {text(cause.finding.title)} ({', '.join(filter(None, notes))})"
 

@@ -135,3 +135,12 @@ def test_a_cause_counts_under_each_trigger_that_brings_it_about(first, staged, w
     seen = Sighting(requirement="CRASH-1", check="Scenario 1", harm="data lost", triggers=staged)
     cause = Finding(key="k", title="", harm="session unusable", trigger=first, sightings=[seen])
     assert cell(A_CRASH, judged("CRASH-1", "fail"), findings=[cause]).words == words
+
+
+def test_under_another_trigger_a_cause_has_the_reason_of_what_failed_there():
+    torn = Sighting(requirement="DISK-1", check="Scenario 1", title="Torn", triggers=["a failing disk or database"])
+    cause = finding("k", "data lost", A_CRASH, "CRASH-1")
+    cause = cause.model_copy(update={"sightings": [*cause.sightings, torn]})
+    entries = [judged("CRASH-1", "known", known="It forgets."), judged("DISK-1", "known", known="It tears a line.")]
+    cells = Standing("a", report(*entries, known_findings=[cause])).cells.values()
+    assert [each.requirement.known for found in cells for each in found.causes] == ["It forgets.", "It tears a line."]

@@ -60,6 +60,8 @@ class CitedFinding:
     finding: Finding
     requirement: Judged
     """The first of its requirements whose entry in the baseline explains it, or else the first."""
+    explained: tuple[Judged, ...] = ()
+    """All of its requirements that have an explanation of their own. Two bugs can give one finding."""
 
     @property
     def harm(self) -> str:
@@ -74,7 +76,11 @@ class CitedFinding:
     def under(self, trigger: Provocation) -> "CitedFinding | None":
         """One cause may show under several triggers, as when a failing tool and a kill both leave a call unanswered."""
         form = self.finding if trigger == self.trigger else self.finding.under(trigger)
-        return replace(self, finding=form) if form else None
+        if not form:
+            return None
+        ids = {each.requirement for each in form.sightings if each.title == form.title != self.finding.title}
+        own = next((each for each in self.explained if each.id in ids), self.requirement)
+        return replace(self, finding=form, requirement=own)
 
     @property
     def explained_by(self) -> str:
@@ -129,7 +135,8 @@ class Standing:
             listed = [each for each, name in seen if each.known is not None and not _fails_anew(each, name)]
             listed.sort(key=partial(_refers_to_another, finding))
             unlisted = [each.model_copy(update={"known": None, "citations": Citations()}) for each, _ in seen[:1]]
-            causes += [CitedFinding(finding, each) for each in (listed or unlisted)[:1]]
+            explained = tuple(each for each in listed if not _refers_to_another(finding, each))
+            causes += [CitedFinding(finding, each, explained) for each in (listed or unlisted)[:1]]
         return _joined(causes)
 
     @property
@@ -207,7 +214,8 @@ def _joined(causes: list[CitedFinding]) -> list[CitedFinding]:
     for same in alike.values():
         same.sort(key=lambda each: (each.explained_by != each.requirement.id, not each.finding.is_shrunk))
         sightings = [sighting for each in same for sighting in each.finding.sightings]
-        joined.append(replace(same[0], finding=same[0].finding.model_copy(update={"sightings": sightings})))
+        finding = same[0].finding.model_copy(update={"sightings": sightings})
+        joined.append(replace(same[0], finding=finding, explained=tuple(it for each in same for it in each.explained)))
     return joined
 
 
