@@ -25,7 +25,7 @@ HARM_MEANINGS: dict[Harm, str] = {
 TRIGGER_MEANINGS: dict[Provocation, str] = {
     "ordinary use": "One call at a time, with restarts and with time that passes. Some texts and ids are unusual.",
     "two writers": "Two calls overlap, or two handles or processes write to one session or store.",
-    "a provider's error": "The model or a tool fails, refuses a request or gives an odd answer.",
+    "a provider's error": "The model fails, refuses a request or gives an odd answer.",
     "a crash": "The process is killed, or the power is cut.",
     "a failing disk or database": "The disk is full or gives errors, or the database drops its connections or is down.",
     "a wrong clock": "The clock is put back.",
@@ -103,11 +103,15 @@ class CitedFinding:
 
 
 class Cell(NamedTuple):
-    words: str
-    """The worst harm, or a key of `LEGEND`."""
     causes: list[CitedFinding]
     rest: str
     """What holds apart from those causes: a key of `LEGEND`."""
+
+    @property
+    def words(self) -> str:
+        """The worst harm, or without causes a key of `LEGEND`."""
+        worst = min(self.causes, key=lambda each: (not each.finding.harm, each.finding.rank), default=None)
+        return worst.harm if worst else self.rest
 
     @property
     def keeps_data(self) -> bool:
@@ -159,9 +163,7 @@ class Standing:
         return {trigger: self._cell(trigger) for trigger in TRIGGERS}
 
     def _cell(self, trigger: Provocation) -> Cell:
-        causes, rest = [form for each in self.causes if (form := each.under(trigger))], self._rest(trigger)
-        worst = min(causes, key=lambda each: (not each.finding.harm, each.finding.rank), default=None)
-        return Cell(worst.harm if worst else rest, causes, rest)
+        return Cell([form for each in self.causes if (form := each.under(trigger))], self._rest(trigger))
 
     def _rest(self, trigger: Provocation) -> str:
         """A mild cause can show although the checks that would see a loss were not made."""

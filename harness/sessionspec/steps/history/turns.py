@@ -158,15 +158,10 @@ def turn_with_many_rounds(world: World, session: Session, count: int) -> None:
         pending = PendingTurn(world, session, handle, asked)
         with proving_tools(pending, rounds[0].tools):
             for each in aimed:  # a round may take as long as a whole turn
-                if not _is_reached(world, each, pending):
+                if not world.waits.reaches(each, pending.call):
                     break
             pending.finish(ERROR)
     require_tools_ran(pending, rounds[0].tools, may_fail=True)
-
-
-def _is_reached(world: World, answer: Injection, turn: PendingTurn) -> bool:
-    """Waits until the model has given that answer, or the turn has ended."""
-    return world.waits.until(lambda: answer.fired.is_set() or turn.call.done.is_set(), slow=True)
 
 
 @action('"{session}" takes {count} turns, of which two in three call a tool', "model tools")
