@@ -170,3 +170,26 @@ def test_an_interrupted_run_keeps_what_had_finished_in_the_running_batch(tmp_pat
     ran = running.finish()
     assert ran.verdicts == {"MY-1": "pass", "MY-2": "fail"}, ran.output
     assert "NOTE MY-3 did not run: the run ended first" in ran.stdout
+
+
+HANGS_ON_A_SIMPLER_CASE = """
+def turn(self, handle, text):
+    if "lose" not in text:
+        super().turn(handle, text)
+    elif not self.messages(handle):
+        (Path(__file__).parent / "mark").touch()
+        time.sleep(600)
+"""
+
+
+def test_an_interrupt_while_failures_are_shrunk_leaves_a_whole_report(tmp_path):
+    write_store(tmp_path, HANGS_ON_A_SIMPLER_CASE, "deadlines.call = 600")
+    steps = ['a session "A"', '"A" says "hi"', '"A" says "lose"', '"A" holds its conversation']
+    write_cases(tmp_path, ("@MY-1", "loses", *steps))
+    running = Running(tmp_path, "run", "--quick", "--cases", "cases.feature", "--only", "MY", "--jobs", 1)
+    wait_until(lambda: (tmp_path / "mark").exists() or running.process.poll() is not None)
+    running.process.terminate()
+    ran = running.finish()
+    assert (ran.status, ran.report["complete"], ran.verdicts) == (1, True, {"MY-1": "fail"})
+    assert [each.get("is_shrunk", False) for each in ran.report["findings"]] == [False]
+    assert_nothing_left(ran)

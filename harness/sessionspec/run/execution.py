@@ -65,7 +65,8 @@ def run(target: Target, settings: Settings, out: Path, progress: Progress = lamb
         except (SetupError, AdapterError, OSError) as error:
             current.results.fatal = str(error)
         except KeyboardInterrupt:
-            current.results.fatal = INTERRUPTED
+            if not inquiries:  # once failures are being shrunk, every verdict is in
+                current.results.fatal = INTERRUPTED
         report = current.report(time.monotonic() - began, clock.seconds)
         new, known = (
             (inquiries.get(verdict) or Inquiry(report, verdict)).findings(replay_words(target, settings))
