@@ -1,7 +1,7 @@
 """`python scripts/results.py [REPORT...]` keeps those whole runs in `results/`, and rewrites the pages made from there.
 
 Each is judged by its shipped baseline as that is now. So the run from which a baseline was made can be kept, and a
-reworded reason needs no new run.
+reworded reason needs no new run. A run with `--only` renews its requirements in the report that is kept.
 """
 
 import json
@@ -16,7 +16,7 @@ from sessionspec import paths
 from sessionspec.baseline.file import Baseline, read_baseline
 from sessionspec.errors import SetupError
 from sessionspec.reports.checks import Citations, Judged, verdict_of
-from sessionspec.reports.findings import Finding
+from sessionspec.reports.findings import Finding, ranked
 from sessionspec.reports.model import Report, read_report
 from sessionspec.reports.standings import Standing
 from sessionspec.target.resolve import resolve
@@ -29,6 +29,29 @@ RESULTS = ROOT / "results"
 def file_of(report: Report) -> Path:
     name, store = implementations.target_of(report), report.target.store
     return RESULTS / (f"{name}-on-{store}.json" if store else f"{name}.json")
+
+
+def is_of_whole_requirements(report: Report) -> bool:
+    return bool(re.fullmatch(r"--only \S+", report.selection)) and report.complete and not report.shard
+
+
+def renewed(kept: Report, part: Report) -> Report:
+    """With the verdicts and findings of the requirements that `part` has run."""
+    if (kept.target.version, kept.target.capabilities) != (part.target.version, part.target.capabilities):
+        raise SetupError(f"{part.target.label} has another version or other capabilities, so it needs a whole run")
+    new = {each.id: each for each in part.requirements if each.verdict != "deselected"}
+    update = {"target": part.target, "requirements": [new.get(each.id, each) for each in kept.requirements]}
+    for name in ("findings", "known_findings"):
+        rest = filter(None, (_without(set(new), each) for each in getattr(kept, name)))
+        update[name] = ranked([*rest, *getattr(part, name)], set())
+    return kept.model_copy(update=update)
+
+
+def _without(ids: set[str], finding: Finding) -> Finding | None:
+    others = [each for each in finding.sightings if each.requirement not in ids]
+    if others and finding.requirements[0] in ids:  # whose steps and evidence it shows
+        raise SetupError(f"one cause fails {', '.join(finding.requirements)}, so run them together")
+    return finding.model_copy(update={"sightings": others}) if others else None
 
 
 def as_published(report: Report) -> str:
@@ -75,7 +98,10 @@ def _without_folders(text: str) -> str:
 
 
 def main(new: list[str]) -> None:
-    reports = {file_of(each): each for each in map(read_report, [*sorted(RESULTS.glob("*.json")), *map(Path, new)])}
+    reports: dict[Path, Report] = {}
+    for each in map(read_report, [*sorted(RESULTS.glob("*.json")), *map(Path, new)]):
+        before = reports.get(file_of(each))
+        reports[file_of(each)] = renewed(before, each) if before and is_of_whole_requirements(each) else each
     RESULTS.mkdir(exist_ok=True)
     for path, text in {path: as_published(report) for path, report in reports.items()}.items():
         path.write_text(text, "utf-8")

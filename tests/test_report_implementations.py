@@ -91,6 +91,35 @@ def test_only_a_whole_run_is_published(baseline, partial):
         results.as_published(report(PASSING, **partial))
 
 
+def run_again(*ids, **fields):
+    rest = [judged(each.id, "deselected") for each in one_cause().requirements if each.id not in ids]
+    return report(*(judged(id, "pass") for id in ids), *rest, **{"selection": f"--only {','.join(ids)}"} | fields)
+
+
+def test_a_run_of_some_requirements_renews_them_and_keeps_the_rest():
+    made = results.renewed(one_cause(), run_again("LIST-2"))
+    assert [each.verdict for each in made.requirements] == ["pass", "pass", "known", "pass"]
+    assert [each.requirements for each in made.causes] == [["LIST-1"]]
+    assert results.renewed(one_cause(), run_again("LIST-1", "LIST-2")).causes == []
+
+
+def test_a_cause_is_not_left_with_the_evidence_of_a_renewed_requirement():
+    with pytest.raises(SetupError, match="LIST-1, LIST-2, so run them together"):
+        results.renewed(one_cause(), run_again("LIST-1"))
+
+
+@pytest.mark.parametrize("other", [{"version": "1.3"}, {"target": {"capabilities": ["fork"]}}])
+def test_a_run_of_another_release_or_adapter_renews_nothing(other):
+    with pytest.raises(SetupError, match="needs a whole run"):
+        results.renewed(one_cause(), run_again("LIST-2", **other))
+
+
+@pytest.mark.parametrize("less", [{"selection": "--only LIST-2 --quick"}, {"shard": (1, 2)}, {"complete": False}])
+def test_a_part_of_a_requirement_renews_nothing(less):
+    assert results.is_of_whole_requirements(run_again("LIST-2"))
+    assert not results.is_of_whole_requirements(run_again("LIST-2", **less))
+
+
 def test_only_a_newer_release_that_is_final_and_not_withdrawn_is_rerun(baseline, monkeypatch):
     monkeypatch.setattr(registry, "releases", lambda _: dict.fromkeys(["1.2", "1.10", "1.11", "2.0rc1"]))
     monkeypatch.setattr(registry, "yanked", lambda _: {"1.11"})

@@ -93,11 +93,13 @@ def restrict(world: World, session: Session) -> None:
 
 @check('"{session}" may not run its tool', "restrict")
 def runs_no_tool(world: World, session: Session) -> None:
-    """The model calls the declared tool, whether or not it is on offer. The turn may fail, or wait for an approval."""
+    """The model calls the declared tool, on offer or not. The turn may fail, and a call that waits is denied."""
     handle, turn, page = world.handle(session, current=True), new_turn(session), f"/{mint(Kind.TITLE)}"
     (calling,) = aimed_in_order(turn, [Injection(Behaviour.TOOL, tools=[tool_call(world, page)])])
     with world.disrupted(calling):
-        PendingTurn(world, session, handle, turn, "cancelled turn").finish(ERROR, alone=False)
+        (pending := PendingTurn(world, session, handle, turn, "cancelled turn")).finish(ERROR, alone=False)
+    if pending.result.get("waiting") and world.can("approve"):
+        PendingTurn(world, session, handle, turn, "cancelled approve", granted=False).finish(ERROR, alone=False)
     if not calling.fired.is_set():
         raise NotExercised(f"the model was never asked about {turn.label}")
     if runs_of(world, page):

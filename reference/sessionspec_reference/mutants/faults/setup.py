@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sessionspec_reference.adapter import Adapter
 from sessionspec_reference.model import TOOL, Model, ModelError
 from sessionspec_reference.mutants.registry import fault
-from sessionspec_reference.records import RESTRICTED, Json, Live, Message
+from sessionspec_reference.records import RESTRICTED, Json, Live, Message, Refused
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.turns import Turns
 
@@ -46,6 +46,38 @@ class fork_is_not_restricted(Sessions):
         child = super().fork(live)
         self.store.update(child.id, state=json.dumps(json.loads(child.record.state or "{}") | {RESTRICTED: False}))
         return child
+
+
+class _RestrictsInTheProcess(Adapter):
+    def restrict(self, handle: Live) -> None:
+        asks_for_approval_only_until_a_restart.restricted.add(handle.record.epoch)
+
+    def fork(self, handle: Live) -> Json:
+        child = super().fork(handle)
+        if handle.record.epoch in asks_for_approval_only_until_a_restart.restricted:
+            self.restrict(child["handle"])
+        return child
+
+
+@fault("SETUP-4 leaked", also=(_RestrictsInTheProcess,))
+class asks_for_approval_only_until_a_restart(Turns):
+    """No turn is taken while a call waits, so the loss shows only once that call has been answered."""
+
+    restricted: set[str] = set()
+
+    def run(self, live: Live, prompt: Message) -> str:
+        if self.sessions.current(live).waiting:
+            raise Refused("a call is waiting")
+        return super().run(live, prompt)
+
+    def go_on(self, live: Live) -> str:
+        if live.record.epoch not in self.restricted:
+            return super().go_on(live)
+        if (answer := self.ask(live)).calls:
+            self.wait(live, answer.calls)
+            return ""
+        self.finish(live, answer)
+        return answer.message.text
 
 
 @fault("EFFECT-1 doubled", "agentarea#320")
