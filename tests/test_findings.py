@@ -94,7 +94,7 @@ def test_an_odd_text_is_one_cause_in_a_prompt_and_in_a_reply_and_two_odd_texts_a
 
 
 def form(*needs, symptom=LOST, trigger="ordinary use"):
-    return Form(needs, symptom, trigger)
+    return Form(needs, symptom, (trigger,))
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,9 @@ def form(*needs, symptom=LOST, trigger="ordinary use"):
         ([form("overlap", "held"), form("called a tool", "held", "kill", "overlap", symptom=POISONED)], 2),
         ([form("called a tool"), form("called a tool", "kill", symptom=POISONED, trigger="a crash")], 2),
         ([form("kill"), form("overlap")], 2),
-        ([Form(("watched writes",), LOST, "two writers", True), form("watched writes", "kill", trigger="a crash")], 2),
+        ([form("watched writes", trigger="two writers"), form("watched writes", "kill", trigger="a crash")], 2),
+        ([form("kill", "watched writes", trigger=each) for each in ("a crash", "a failing disk or database")], 2),
+        ([form("overlap", trigger="two writers"), Form(("kill", "overlap"), LOST, ("two writers", "a crash"))], 1),
     ],
 )
 def test_which_forms_agree(forms, causes):

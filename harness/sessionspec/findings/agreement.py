@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sessionspec.findings.describing import trigger, triggers
+from sessionspec.findings.describing import triggers
 from sessionspec.findings.simpler import is_ingredient, is_long
 from sessionspec.reports.checks import Evidence, Symptom
 from sessionspec.reports.findings import Provocation
@@ -21,8 +21,7 @@ class Form:
 
     needs: tuple[str, ...]
     symptom: Symptom | None
-    trigger: Provocation
-    has_two_writers: bool = False
+    triggers: tuple[Provocation, ...]
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Form":
@@ -36,7 +35,7 @@ class Form:
             elif not events and step.role is Role.ACTION:
                 events = {step.template}
             needs |= events
-        return cls(tuple(sorted(needs)), evidence.symptom, trigger(evidence), "two writers" in triggers(evidence))
+        return cls(tuple(sorted(needs)), evidence.symptom, triggers(evidence))
 
     def is_part_of(self, other: "Form") -> bool:
         """Whether the other failure has this one's symptom and takes all that this one takes.
@@ -44,12 +43,14 @@ class Form:
         With another symptom, the two must take the very same particular things, under one kind of trigger. A failure
         that takes more may be a consequence of this one, but as well a second bug that needs the same operation.
         """
-        if self.has_two_writers and not other.has_two_writers:
+        if "two writers" in self.triggers and "two writers" not in other.triggers:
             return False
         particular, others = (set(each.needs) - _COMMONPLACE for each in (self, other))
         if self.symptom != other.symptom:
-            return bool(particular) and particular == others and self.trigger == other.trigger
-        return particular <= others if particular else set(self.needs) <= set(other.needs)
+            return bool(particular) and particular == others and self.triggers[-1] == other.triggers[-1]
+        if particular:
+            return particular <= others
+        return set(self.needs) <= set(other.needs) and set(self.triggers) <= {"ordinary use", *other.triggers}
 
 
 def roots(forms: Sequence[Form]) -> dict[Form, Form]:
