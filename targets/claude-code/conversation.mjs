@@ -6,6 +6,8 @@ import { PassThrough } from "node:stream";
 // A process takes about 200 MB, and one check makes 110 sessions. Beyond this many, those that have been idle the
 // longest are killed, and resumed by their next prompt. A clean end would write to a session that nobody has touched.
 const MOST_PROCESSES = 8;
+// In milliseconds. If no call is deferred, a resumed process says nothing and waits for a prompt.
+const WAIT_FOR_A_DEFERRED_CALL = 30_000;
 export const INSTRUCTIONS = "Answer in plain English.";
 const OPTIONS = {
   tools: ["Bash"],
@@ -45,7 +47,12 @@ export class Conversation {
   async approve(granted) {
     await this.end();
     this.#decision = granted ? "allow" : "deny";
-    return this.#expect(randomUUID());
+    const result = this.#expect(randomUUID());
+    const giveUp = setTimeout(() => this.#decision && this.#kill(), WAIT_FOR_A_DEFERRED_CALL);
+    return result.finally(() => {
+      clearTimeout(giveUp);
+      this.#decision = undefined;
+    });
   }
 
   interrupt() {
