@@ -338,3 +338,12 @@ def test_known_failures_are_shrunk_on_request_and_keep_their_citations(tmp_path)
         made = sessionspec(tmp_path, "run", *words, "--quick", "--baseline", "known.toml", *more).report
         assert (made["findings"], [each["is_shrunk"] for each in made["known_findings"]]) == ([], [is_shrunk])
     assert [each["citations"]["upstream"] for each in made["requirements"] if each["known"]] == ["https://x.invalid/1"]
+
+
+@pytest.mark.parametrize(("kind", "effect"), [("call failed", "Create fails"), ("stalled", "A turn never ends")])
+def test_a_title_names_the_right_one_of_two_calls_at_once(kind, effect):
+    call = {"process": "first", "params": "", "answer": "", "started": 0}
+    failed = CallRecord(method="create", failed=True, ended=1, **call)
+    running = CallRecord(method="turn", failed=False, ended=None, **call)
+    for timeline in ([failed, running], [running, failed]):
+        assert describing.title(Evidence(timeline=timeline), Symptom(kind=kind, subject="")).startswith(effect)

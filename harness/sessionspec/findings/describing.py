@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sessionspec.engines import symptom as subjects
 from sessionspec.findings.simpler import is_ingredient, is_long, shape
 from sessionspec.model.script import Behaviour
-from sessionspec.reports.checks import Evidence, Symptom
+from sessionspec.reports.checks import CallRecord, Evidence, Symptom
 from sessionspec.reports.findings import Harm, Provocation
 from sessionspec.steps.shared.conversation import SECOND_LOOK
 from sessionspec.vocabulary import Reach, Role, lookup
@@ -62,8 +62,10 @@ def _effect(evidence: Evidence, symptom: Symptom) -> str:
             return "an empty reply is sent back to the model"
         case "poisoned":
             return "the model's provider refuses a session"
-        case "call failed" | "stalled":
-            return f"{_last_call(evidence)} {'fails' if symptom.kind == 'call failed' else 'never ends'}"
+        case "call failed":
+            return f"{_last_of([call for call in evidence.timeline if call.failed], evidence)} fails"
+        case "stalled":
+            return f"{_last_of([call for call in evidence.timeline if call.ended is None], evidence)} never ends"
     where = ", in what the model is sent," if evidence.is_only_in_requests else ""
     usual = f"{symptom.subject or 'something'} {_VERBS.get(symptom.kind, 'is wrong')}"
     return _EFFECTS.get((symptom.subject, symptom.kind), usual) + where
@@ -76,9 +78,9 @@ def _is_misread(evidence: Evidence, symptom: Symptom) -> bool:
     )
 
 
-def _last_call(evidence: Evidence) -> str:
+def _last_of(calls: list[CallRecord], evidence: Evidence) -> str:
     """That a disrupted turn fails is no news, so the title must tell a later turn from it."""
-    methods = [call.method for call in evidence.timeline if call.failed or call.ended is None]
+    methods = [call.method for call in calls]
     if methods[-1:] != ["turn"]:
         return methods[-1] if methods else "a call"
     ingredients = [is_ingredient(each.sentence) for each in evidence.played]
