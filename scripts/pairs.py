@@ -129,6 +129,19 @@ PAIRS = (
         quick=False,
         report="https://github.com/google/adk-python/issues/2721",
     ),
+    Pair(
+        *("mastra:postgresql", "1.57.0", "1.58.0"),
+        *("OUTAGE-3", "The connections drop in a read", "the history of A lacks turn 1"),
+        quick=False,
+        report="https://github.com/mastra-ai/mastra/pull/17910",
+    ),
+    Pair(
+        *("google-adk", "2.9.2", "2.10.0", "MIX-1"),
+        "an export, beside another: new, only stored, after reasoning and a kill in a tool call",
+        "a tool call without its result",
+        quick=False,
+        report="https://github.com/google/adk-python/issues/5856",
+    ),
 )
 
 

@@ -347,3 +347,17 @@ def test_a_title_names_the_right_one_of_two_calls_at_once(kind, effect):
     running = CallRecord(method="turn", failed=False, ended=None, **call)
     for timeline in ([failed, running], [running, failed]):
         assert describing.title(Evidence(timeline=timeline), Symptom(kind=kind, subject="")).startswith(effect)
+
+
+@pytest.mark.parametrize(
+    ("turns", "title", "harm"),
+    [
+        (0, "A session with no turn exists for some operations and not for others", "wrong context"),
+        (1, "A session is lost in plain turns", "data lost"),
+    ],
+)
+def test_a_session_that_one_operation_misses_loses_data_only_if_it_has_some(turns, title, harm):
+    made = Played(sentence=f'a session "A" with {turns} turns', turns=turns)
+    evidence = Evidence(played=[made, Played(sentence='the operations agree on whether "A" exists')])
+    symptom = Symptom(kind="lost", subject="a session")
+    assert (describing.title(evidence, symptom), describing.harm(evidence, symptom)) == (title, harm)

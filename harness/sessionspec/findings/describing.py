@@ -48,7 +48,7 @@ _BLOWS = {
 
 def title(evidence: Evidence, symptom: Symptom) -> str:
     causes = list(dict.fromkeys(_causes(evidence)))
-    is_plain = not any(is_ingredient(each.sentence) for each in evidence.played)
+    is_plain = not (any(is_ingredient(each.sentence) for each in evidence.played) or _is_half_made(evidence, symptom))
     when = f" when {' and '.join(_without_names(causes))}" if causes else " in plain turns" if is_plain else ""
     said = (_effect(evidence, symptom) + when).removesuffix(",")
     return said[0].upper() + said[1:]
@@ -57,6 +57,8 @@ def title(evidence: Evidence, symptom: Symptom) -> str:
 def _effect(evidence: Evidence, symptom: Symptom) -> str:
     if _is_misread(evidence, symptom):
         return "a session seems empty"
+    if _is_half_made(evidence, symptom):
+        return "a session with no turn exists for some operations and not for others"
     match symptom.kind:
         case "poisoned" if symptom.subject == subjects.AN_EMPTY_REPLY:
             return "an empty reply is sent back to the model"
@@ -76,6 +78,12 @@ def _is_misread(evidence: Evidence, symptom: Symptom) -> bool:
     return symptom.kind == "lost" and any(
         each.sentence.endswith("seem empty in a read") for each in evidence.played[-1:]
     )
+
+
+def _is_half_made(evidence: Evidence, symptom: Symptom) -> bool:
+    """Whether the operations disagree on a session that has nothing to lose yet."""
+    disagree = any(each.sentence.startswith("the operations agree") for each in evidence.played[-1:])
+    return symptom.kind == "lost" and disagree and not any(each.turns for each in evidence.played)
 
 
 def _last_of(calls: list[CallRecord], evidence: Evidence) -> str:
@@ -128,7 +136,8 @@ def _area(sentence: str) -> str:
 
 
 def harm(evidence: Evidence, symptom: Symptom) -> Harm:
-    if symptom.subject == subjects.AN_EMPTY_REPLY or _is_misread(evidence, symptom):
+    is_misreported = _is_misread(evidence, symptom) or _is_half_made(evidence, symptom)
+    if is_misreported or symptom.subject == subjects.AN_EMPTY_REPLY:
         return "wrong context"
     if symptom.kind in ("poisoned", "call failed", "stalled"):
         return "session unusable"
