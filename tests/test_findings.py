@@ -361,3 +361,9 @@ def test_a_session_that_one_operation_misses_loses_data_only_if_it_has_some(turn
     evidence = Evidence(played=[made, Played(sentence='the operations agree on whether "A" exists')])
     symptom = Symptom(kind="lost", subject="a session")
     assert (describing.title(evidence, symptom), describing.harm(evidence, symptom)) == (title, harm)
+
+
+def test_a_title_has_no_name_of_a_session_but_keeps_other_quoted_words():
+    said = ['a session "mine" with 1 turn', '"mine" sets "plan" in its state']
+    title = describing.title(Evidence(played=[Played(sentence=each) for each in said]), LOST)
+    assert title == 'A turn is lost when a session sets "plan" in its state'

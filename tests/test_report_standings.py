@@ -144,3 +144,21 @@ def test_under_another_trigger_a_cause_has_the_reason_of_what_failed_there():
     entries = [judged("CRASH-1", "known", known="It forgets."), judged("DISK-1", "known", known="It tears a line.")]
     cells = Standing("a", report(*entries, known_findings=[cause])).cells.values()
     assert [each.requirement.known for found in cells for each in found.causes] == ["It forgets.", "It tears a line."]
+
+
+def test_what_follows_from_a_cause_has_its_label_unless_it_cites_a_page_itself():
+    cause = judged("HISTORY-6", "known", known="It forgets.", citations={"documented": "https://x.invalid"})
+    for citations, label in [({}, "documented by the product"), ({"promise": "https://x.invalid"}, "breaks its own")]:
+        effect = judged("CRASH-1", "known", known="Follows from HISTORY-6.", citations=citations)
+        (shown,) = cell(A_CRASH, cause, effect, known_findings=[finding("k", "cost", A_CRASH, "CRASH-1")]).causes
+        assert shown.label.startswith(label)
+
+
+def test_a_finding_joins_the_cause_that_it_follows_from_under_any_trigger_of_that():
+    killed = Sighting(requirement="CRASH-1", check="Scenario 1", harm="data lost", triggers=[A_CRASH])
+    cause = finding("a", "data lost", "ordinary use", "HISTORY-6")
+    found = [cause.model_copy(update={"sightings": [*cause.sightings, killed]})]
+    found.append(finding("b", "data lost", A_CRASH, "MIX-1"))
+    effects = (judged(id, "known", known="Follows from HISTORY-6.") for id in ("CRASH-1", "MIX-1"))
+    made = Standing("a", report(judged("HISTORY-6", "known", known="It forgets."), *effects, known_findings=found))
+    assert (str(made.cells[A_CRASH]), len(made.causes)) == ("data lost", 1)

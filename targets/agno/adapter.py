@@ -24,7 +24,7 @@ from sessionspec_adapter import NotFound, Refused
 
 Json = dict[str, Any]
 USER, INSTRUCTIONS = "user", "Answer in plain English."
-DELETES_BY_OWNER = "user_id" in inspect.signature(SqliteDb.delete_session).parameters
+DELETES_BY_OWNER = "user_id" in inspect.signature(Agent.delete_session).parameters
 OF_COMPACTION = ("compaction", "history", "triggers")
 COMPACTS = hasattr(Agent, "compact")
 if COMPACTS:
@@ -174,7 +174,7 @@ class Adapter:
         return self.open(handle.agent.fork_session(user_id=owner), owner)
 
     def delete(self, id: str, owner: str = USER) -> None:
-        self.db.delete_session(id, **({"user_id": owner} if DELETES_BY_OWNER else {}))
+        self.agent(id, owner).delete_session(id, **({"user_id": owner} if DELETES_BY_OWNER else {}))
 
     def scribble(self, handle: Handle) -> object:
         return self.stored(handle), self.db.get_sessions(SessionType.AGENT, user_id=handle.agent.user_id)

@@ -49,7 +49,9 @@ _BLOWS = {
 def title(evidence: Evidence, symptom: Symptom) -> str:
     causes = list(dict.fromkeys(_causes(evidence)))
     is_plain = not (any(is_ingredient(each.sentence) for each in evidence.played) or _is_half_made(evidence, symptom))
-    when = f" when {' and '.join(_without_names(causes))}" if causes else " in plain turns" if is_plain else ""
+    when = (
+        f" when {' and '.join(_without_names(causes, evidence))}" if causes else " in plain turns" if is_plain else ""
+    )
     said = (_effect(evidence, symptom) + when).removesuffix(",")
     return said[0].upper() + said[1:]
 
@@ -118,9 +120,10 @@ def _as_clause(sentence: str) -> str:
     return f"there {'is' if sentence.startswith('a') else 'are'} {sentence}" if is_a_noun else sentence
 
 
-def _without_names(clauses: list[str]) -> Iterator[str]:
+def _without_names(clauses: list[str], evidence: Evidence) -> Iterator[str]:
     """The first session is `a session`, and then `it`. Any other is `another`."""
-    seen: list[str] = []
+    made = (re.escape(name) for each in evidence.played for name in re.findall('a session "([^"]*)"', each.sentence))
+    names, seen = "|".join([r"[A-Z]\w{0,2}", 'the [^"]*', *made]), list[str]()
 
     def word(found: re.Match[str]) -> str:
         is_new = found[2] not in seen
@@ -128,7 +131,7 @@ def _without_names(clauses: list[str]) -> Iterator[str]:
         return (found[1] or "").rstrip() or ("another" if found[2] != seen[0] else "a session" if is_new else "it")
 
     for clause in clauses:
-        yield re.sub(r'(sessions? )?"([A-Z]\w{0,2}|the [^"]*)"', word, clause)
+        yield re.sub(f'(sessions? )?"({names})"', word, clause)
 
 
 def _area(sentence: str) -> str:

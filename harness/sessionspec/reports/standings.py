@@ -87,8 +87,12 @@ class CitedFinding:
         """The id of the baseline's entry that explains it, also through "Follows from ID". Without one, its key."""
         if self.requirement.known is None:
             return self.finding.key
-        follows = re.match(r"Follows from ([A-Z]+-\d+)[.:]", self.requirement.known)
-        return follows[1] if follows else self.requirement.id
+        return _follows_from(self.requirement) or self.requirement.id
+
+    def accounts_for(self, other: "CitedFinding") -> bool:
+        """Whether it has the other's explanation, and does the same harm under the other's trigger."""
+        form = self.under(other.trigger)
+        return self.explained_by == other.explained_by and form is not None and form.harm == other.harm
 
     @property
     def citations(self) -> Citations:
@@ -132,7 +136,7 @@ class Standing:
 
     @cached_property
     def causes(self) -> list[CitedFinding]:
-        by_id, causes = {each.id: each for each in self.report.requirements}, []
+        by_id, causes = _with_citations_passed_on({each.id: each for each in self.report.requirements}), []
         for finding in self.report.causes:
             seen = [(by_id[each.requirement], each.check) for each in finding.sightings if each.requirement in by_id]
             # An entry says nothing of a new failure in the same requirement.
@@ -209,16 +213,31 @@ class Standing:
 
 def _joined(causes: list[CitedFinding]) -> list[CitedFinding]:
     """Findings that have one explanation, one harm and one trigger are one cause, though their steps differ."""
-    alike: dict[tuple[str, ...], list[CitedFinding]] = {}
-    for each in causes:
-        alike.setdefault((each.explained_by, each.harm, each.trigger), []).append(each)
+    alike: dict[int, list[CitedFinding]] = {}
+    for place, each in enumerate(causes):
+        first = next((first for first, same in alike.items() if any(it.accounts_for(each) for it in same)), place)
+        alike.setdefault(first, []).append(each)
     joined = []
     for same in alike.values():
-        same.sort(key=lambda each: (each.explained_by != each.requirement.id, not each.finding.is_shrunk))
+        same.sort(key=lambda it: (it.finding.rank, it.explained_by != it.requirement.id, not it.finding.is_shrunk))
         sightings = [sighting for each in same for sighting in each.finding.sightings]
         finding = same[0].finding.model_copy(update={"sightings": sightings})
         joined.append(replace(same[0], finding=finding, explained=tuple(it for each in same for it in each.explained)))
     return joined
+
+
+def _follows_from(requirement: Judged) -> str | None:
+    named = re.match(r"Follows from ([A-Z]+-\d+)[.:]", requirement.known or "")
+    return named[1] if named else None
+
+
+def _with_citations_passed_on(by_id: dict[str, Judged]) -> dict[str, Judged]:
+    """An entry that follows from another, and cites nothing itself, has the other's citations and so its label."""
+    causes = {id: by_id.get(_follows_from(each) or id, each) for id, each in by_id.items()}
+    return {
+        id: each.model_copy(update={"citations": causes[id].citations}) if each.citations == Citations() else each
+        for id, each in by_id.items()
+    }
 
 
 def _refers_to_another(finding: Finding, requirement: Judged) -> bool:
