@@ -367,3 +367,9 @@ def test_a_title_has_no_name_of_a_session_but_keeps_other_quoted_words():
     said = ['a session "mine" with 1 turn', '"mine" sets "plan" in its state']
     title = describing.title(Evidence(played=[Played(sentence=each) for each in said]), LOST)
     assert title == 'A turn is lost when a session sets "plan" in its state'
+
+
+def test_a_title_says_session_where_it_would_not_do():
+    said = ['"A" loses half of its first record', 'a turn is tried in the damaged "A"']
+    title = describing.title(Evidence(played=[Played(sentence=each) for each in said]), LOST)
+    assert title.endswith("a turn is tried in the damaged session")

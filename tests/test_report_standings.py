@@ -162,3 +162,11 @@ def test_a_finding_joins_the_cause_that_it_follows_from_under_any_trigger_of_tha
     effects = (judged(id, "known", known="Follows from HISTORY-6.") for id in ("CRASH-1", "MIX-1"))
     made = Standing("a", report(judged("HISTORY-6", "known", known="It forgets."), *effects, known_findings=found))
     assert (str(made.cells[A_CRASH]), len(made.causes)) == ("data lost", 1)
+
+
+@pytest.mark.parametrize(
+    ("reason", "words"), [("A load erases.", "data lost"), ("Follows from CRASH-1.", "none found")]
+)
+def test_a_cause_that_is_explained_as_a_race_counts_as_one_though_its_check_kills_too(reason, words):
+    found = [finding("k", "data lost", A_CRASH, "RACE-1")]
+    assert cell(TWO_WRITERS, judged("RACE-1", "known", known=reason), known_findings=found).words == words

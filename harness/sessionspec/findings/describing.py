@@ -131,7 +131,7 @@ def _without_names(clauses: list[str], evidence: Evidence) -> Iterator[str]:
         return (found[1] or "").rstrip() or ("another" if found[2] != seen[0] else "a session" if is_new else "it")
 
     for clause in clauses:
-        yield re.sub(f'(sessions? )?"({names})"', word, clause)
+        yield re.sub(f'(sessions? )?"({names})"', word, clause).replace("the damaged it", "the damaged session")
 
 
 def _area(sentence: str) -> str:

@@ -75,7 +75,9 @@ class CitedFinding:
 
     def under(self, trigger: Provocation) -> "CitedFinding | None":
         """One cause may show under several triggers, as when a failing tool and a kill both leave a call unanswered."""
-        form = self.finding if trigger == self.trigger else self.finding.under(trigger)
+        # A check of two writers may kill them too. If its own entry explains the cause, that is no matter of the kill.
+        is_race = trigger == "two writers" and self.trigger == "a crash" and self.explained_by in _TRIED_BY[trigger]
+        form = self.finding if trigger == self.trigger or is_race else self.finding.under(trigger)
         if not form:
             return None
         ids = {each.requirement for each in form.sightings if each.title == form.title != self.finding.title}
