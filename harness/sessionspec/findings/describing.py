@@ -47,11 +47,9 @@ _BLOWS = {
 
 
 def title(evidence: Evidence, symptom: Symptom) -> str:
-    causes = list(dict.fromkeys(_causes(evidence)))
+    causes = " and ".join(_without_names(list(dict.fromkeys(_causes(evidence))), evidence))
     is_plain = not (any(is_ingredient(each.sentence) for each in evidence.played) or _is_half_made(evidence, symptom))
-    when = (
-        f" when {' and '.join(_without_names(causes, evidence))}" if causes else " in plain turns" if is_plain else ""
-    )
+    when = f" when {causes}" if causes else " in plain turns" if is_plain else ""
     said = (_effect(evidence, symptom) + when).removesuffix(",")
     return said[0].upper() + said[1:]
 

@@ -75,7 +75,7 @@ class CitedFinding:
 
     def under(self, trigger: Provocation) -> "CitedFinding | None":
         """One cause may show under several triggers, as when a failing tool and a kill both leave a call unanswered."""
-        # A check of two writers may kill them too. If its own entry explains the cause, that is no matter of the kill.
+        # A check of two writers may kill them too. A cause that its own entry explains does not need the kill.
         is_race = trigger == "two writers" and self.trigger == "a crash" and self.explained_by in _TRIED_BY[trigger]
         form = self.finding if trigger == self.trigger or is_race else self.finding.under(trigger)
         if not form:
