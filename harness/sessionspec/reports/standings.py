@@ -215,12 +215,14 @@ class Standing:
 
 def _joined(causes: list[CitedFinding]) -> list[CitedFinding]:
     """Findings that have one explanation, one harm and one trigger are one cause, though their steps differ."""
-    alike: dict[int, list[CitedFinding]] = {}
-    for place, each in enumerate(causes):
-        first = next((first for first, same in alike.items() if any(it.accounts_for(each) for it in same)), place)
-        alike.setdefault(first, []).append(each)
+    alike: list[list[CitedFinding]] = []
+    for each in causes:
+        if group := next((same for same in alike if any(it.accounts_for(each) for it in same)), None):
+            group.append(each)
+        else:
+            alike.append([each])
     joined = []
-    for same in alike.values():
+    for same in alike:
         same.sort(key=lambda it: (it.finding.rank, it.explained_by != it.requirement.id, not it.finding.is_shrunk))
         sightings = [sighting for each in same for sighting in each.finding.sightings]
         finding = same[0].finding.model_copy(update={"sightings": sightings})
