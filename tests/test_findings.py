@@ -5,6 +5,7 @@ from markdown_it import MarkdownIt
 
 from made_reports import judged, report
 from running import sessionspec
+from sessionspec import subjects
 from sessionspec.engines.symptom import is_only_in_requests
 from sessionspec.findings import describing
 from sessionspec.findings.agreement import Form, roots
@@ -196,7 +197,7 @@ def test_which_forms_agree(forms, causes):
         (
             'no broken connection makes "A" seem empty in a read',
             [],
-            LOST,
+            Symptom(kind="lost", subject=subjects.A_READ),
             "A session seems empty when the connection to the database breaks",
             "wrong context",
             "a failing disk or database",
@@ -350,17 +351,31 @@ def test_a_title_names_the_right_one_of_two_calls_at_once(kind, effect):
 
 
 @pytest.mark.parametrize(
-    ("turns", "title", "harm"),
+    ("said", "harm"),
     [
-        (0, "A session with no turn exists for some operations and not for others", "wrong context"),
-        (1, "A session is lost in plain turns", "data lost"),
+        (['"A" takes a turn with a lone surrogate'], "failed call"),
+        (['"A" takes a turn with a lone surrogate', '"A" takes a turn'], "session unusable"),
+        (['"A" is compacted', "the implementation restarts"], "session unusable"),
+        (["the database restarts", '"A" takes a turn once the database is back'], "session unusable"),
+        (['"A" takes a turn'], "session unusable"),
     ],
 )
-def test_a_session_that_one_operation_misses_loses_data_only_if_it_has_some(turns, title, harm):
-    made = Played(sentence=f'a session "A" with {turns} turns', turns=turns)
-    evidence = Evidence(played=[made, Played(sentence='the operations agree on whether "A" exists')])
-    symptom = Symptom(kind="lost", subject="a session")
-    assert (describing.title(evidence, symptom), describing.harm(evidence, symptom)) == (title, harm)
+def test_a_session_is_called_unusable_only_if_a_plain_call_fails(said, harm):
+    evidence = Evidence(played=[Played(sentence=each) for each in said])
+    assert describing.harm(evidence, Symptom(kind="stalled", subject="a call")) == harm
+
+
+@pytest.mark.parametrize(
+    ("fault", "only", "title", "harm"),
+    [
+        ("old_handle_rebuilds_the_session", "DELETE-2", "A deleted session is still there", "data leaked"),
+        ("old_handle_makes_an_empty_session_again", "DELETE-2", "A new session is made with a", "wrong context"),
+        ("get_misses_an_empty_session", "LIST-2", "A session with no turn exists for some", "wrong context"),
+    ],
+)
+def test_the_harm_is_no_worse_than_what_was_seen(tmp_path, fault, only, title, harm):
+    ran = sessionspec(tmp_path, "run", "reference", "--fault", fault, "--only", only, "--engine", "behave", "--quick")
+    assert {each["harm"] for each in ran.report["findings"] if each["title"].startswith(title)} == {harm}
 
 
 def test_a_title_has_no_name_of_a_session_but_keeps_other_quoted_words():

@@ -1,6 +1,7 @@
 """Every way in which a run or a check can end, other than by passing."""
 
 from collections.abc import Sequence
+from typing import Self
 
 
 class SetupError(Exception):
@@ -52,6 +53,12 @@ class Violation(AssertionError):
         self.observed = list(observed)
         self.alternatives: list[Violation] = []
         """Where any of several states would do: how the store differs from the others."""
+        self.subject = ""
+
+    def about(self, subject: str) -> Self:
+        """Names one of `subjects`, where the function that raises this does not tell what is harmed."""
+        self.subject = subject
+        return self
 
     def __str__(self) -> str:
         return self.message

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from sessionspec import subjects
 from sessionspec.client import views
 from sessionspec.client.operations import Pending, require_no_return
 from sessionspec.client.session import Handle, Session
@@ -95,14 +96,17 @@ class PendingTurn(Pending):
                 raise Lost(f"{self.turn.label} was answered from a request that lacks its prompt")
             if FAILED not in may:
                 missing = "gave no reply to it" if requests else "was never asked about it"
-                raise Lost(f"{self.turn.label} was acknowledged, but the model {missing}")
+                lost = Lost(f"{self.turn.label} was acknowledged, but the model {missing}")
+                raise lost if requests else lost.about(subjects.A_PROMPT)
             self._note_retry_without_tools(shown)
             return replace(outcome, ending=FAILED)  # the answer was an error message in place of a reply
         delivered = [part for part in replies if part.marker in (shown or "")]
         if shown is not None and replies and alone and not delivered:
-            raise Lost(f"{self.turn.label} did not deliver the model's reply", [replies[-1].text], [shown])
+            complaint = f"{self.turn.label} did not deliver the model's reply"
+            raise Lost(complaint, [replies[-1].text], [shown]).about(subjects.A_REPLY)
         if shown and delivered and not any(part.odd or part.is_whole_in(shown) for part in delivered):
-            raise Changed(f"{self.turn.label} delivered the model's reply changed", [delivered[-1].text], [shown])
+            complaint = f"{self.turn.label} delivered the model's reply changed"
+            raise Changed(complaint, [delivered[-1].text], [shown]).about(subjects.A_REPLY)
         if shown and alone:
             self.session.delivered.append((replace(self.turn, answers=outcome.answers), shown))
         if delivered and not alone:  # any other reply was to the turn that overlapped this one

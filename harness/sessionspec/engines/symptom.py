@@ -4,43 +4,37 @@ import re
 import traceback
 from pathlib import Path
 
+from sessionspec import subjects
 from sessionspec.client import World
 from sessionspec.errors import CallFailed, Misreported, Poisoned, Stalled, Violation
 from sessionspec.reports.checks import Symptom
 from sessionspec.text import without_numbers
 
-A_TURN, A_SESSION, A_TITLE = "a turn", "a session", "a title, an actor or a parent"
-AN_ID, A_TIME, THE_LIST = "a session's id", "a session's time", "a session's place in the list"
-OWNED, DELETED, A_MODE = "another owner's session", "a deleted session", "a restricted tool"
-AN_EXPORT, A_CALL, APPEARANCE = "an export", "a tool call", "a session's time, title or place"
-CANCELLED, AN_EMPTY_REPLY, COMPACTED = "a cancelled turn", "an empty reply", "a compaction's result"
-
 # By `module.function`, or else by the module.
 _SUBJECTS = {
-    **dict.fromkeys(("views.require", "turn", "history", "damage", "cancel", "poison"), A_TURN),
-    **dict.fromkeys(("world", "views.stored_infos", "list.agree_on_existence", "list.open_or_create"), A_SESSION),
-    **dict.fromkeys(("operations", "rotate.same_id", "list._require_true", "create"), AN_ID),
-    **dict.fromkeys(("create.keeps_metadata", "fork"), A_TITLE),
+    **dict.fromkeys(("views.require", "turn", "history", "damage", "cancel", "poison"), subjects.A_TURN),
+    **dict.fromkeys(("world", "views.stored_infos", "list.open_or_create"), subjects.A_SESSION),
+    **dict.fromkeys(("operations", "rotate.same_id", "list._require_true", "create"), subjects.AN_ID),
     **dict.fromkeys(("backend", "bindings"), "the backend's id"),
-    **dict.fromkeys(("approve", "effect"), A_CALL),
-    **dict.fromkeys(("delete", "time"), DELETED),
-    "cancel._cancel": CANCELLED,
-    "list": THE_LIST,
-    "list.turn_moves_the_time": A_TIME,
-    "export": AN_EXPORT,
+    **dict.fromkeys(("approve", "effect"), subjects.A_CALL),
+    **dict.fromkeys(("delete", "time"), subjects.DELETED),
+    "cancel._cancel": subjects.CANCELLED,
+    "list": subjects.THE_LIST,
+    "list.turn_moves_the_time": subjects.A_TIME,
+    "export": subjects.AN_EXPORT,
     "export.record_unchanged": "the record of a session that is read",
-    "export._require_same_appearance": APPEARANCE,
+    "export._require_same_appearance": subjects.APPEARANCE,
     "export.unchanged": "the history of a session that is read",
-    "export.import_half": A_SESSION,
-    "rotate": COMPACTED,
-    "poison._none_in_the_last_request": AN_EMPTY_REPLY,
+    "export.import_half": subjects.A_SESSION,
+    "rotate": subjects.COMPACTED,
+    "poison._none_in_the_last_request": subjects.AN_EMPTY_REPLY,
     "internal": "an internal message",
     "attach": "an attachment",
     "state": "a session's state",
-    "owner": OWNED,
+    "owner": subjects.OWNED,
     "setup": "a session's set-up",
-    "setup.runs_no_tool": A_MODE,
-    "cost": A_SESSION,
+    "setup.runs_no_tool": subjects.A_MODE,
+    "cost": subjects.A_SESSION,
 }
 
 
@@ -48,11 +42,12 @@ def symptom_of(world: World, error: BaseException) -> Symptom:
     kind = getattr(error, "kind", Violation.kind).removesuffix(" everything")
     if isinstance(error, CallFailed | Stalled):
         return Symptom(kind=kind, subject="a call", error=without_numbers(error.args[0])[:100])
-    subject = _subject(error)
-    if isinstance(error, Poisoned) and subject != AN_EMPTY_REPLY:
+    subject = getattr(error, "subject", "") or _subject(error)
+    if isinstance(error, Poisoned) and subject != subjects.AN_EMPTY_REPLY:
         flaws = [request.flaw.value for request in world.log.requests() if request.flaw]
-        return Symptom(kind=kind, subject=A_SESSION, error=flaws[-1] if flaws else "")
-    return Symptom(kind=kind, subject=AN_ID if (subject, kind) == (THE_LIST, Misreported.kind) else subject)
+        return Symptom(kind=kind, subject=subjects.A_SESSION, error=flaws[-1] if flaws else "")
+    is_of_an_id = (subject, kind) == (subjects.THE_LIST, Misreported.kind)
+    return Symptom(kind=kind, subject=subjects.AN_ID if is_of_an_id else subject)
 
 
 def is_only_in_requests(message: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sessionspec.engines import symptom as subjects
+from sessionspec import subjects
 from sessionspec.findings.simpler import is_ingredient, is_long, shape
 from sessionspec.model.script import Behaviour
 from sessionspec.reports.checks import CallRecord, Evidence, Symptom
@@ -13,6 +13,8 @@ from sessionspec.vocabulary import Reach, Role, lookup
 
 _ERRORS = {Behaviour.BREAK, Behaviour.EMPTY, Behaviour.LIMIT, Behaviour.FAIL, Behaviour.REJECT, Behaviour.LENGTH}
 _MUST_NOT_LEAK = (subjects.A_TURN, subjects.OWNED, subjects.DELETED, subjects.A_MODE, subjects.A_CALL)
+# A fault in one of these does not show that anything stored is gone.
+_VIEWS = (subjects.A_READ, subjects.AN_EMPTY_SESSION, subjects.A_LONG_LIST, subjects.A_PROMPT, subjects.AN_EMPTY_REPLY)
 _VERBS = {
     "lost": "is lost",
     "doubled": "is there twice",
@@ -26,6 +28,13 @@ _EFFECTS = {
     (subjects.THE_LIST, "lost"): "a session is missing from the list",
     (subjects.THE_LIST, "doubled"): "a session is listed twice",
     (subjects.THE_LIST, "leaked"): "the list has a session that it must not have",
+    (subjects.A_LONG_LIST, "lost"): "the list leaves out sessions that are found by their ids",
+    (subjects.A_READ, "lost"): "a session seems empty",
+    (subjects.AN_EMPTY_SESSION, "lost"): "a session with no turn exists for some operations and not for others",
+    (subjects.A_PROMPT, "lost"): "a prompt is acknowledged and never sent to the model",
+    (subjects.A_REPLY, "lost"): "a reply does not arrive whole",
+    (subjects.A_DELETED_ID, "leaked"): "a new session is made with a deleted session's id",
+    **{(field, "changed"): f"{field} is missing or wrong" for field in subjects.FIELDS.values()},
     (subjects.AN_EXPORT, "lost"): "an export is incomplete",
     (subjects.DELETED, "leaked"): "a deleted session is still there",
     (subjects.OWNED, "leaked"): "one owner gets at the session of another",
@@ -48,17 +57,14 @@ _BLOWS = {
 
 def title(evidence: Evidence, symptom: Symptom) -> str:
     causes = " and ".join(_without_names(list(dict.fromkeys(_causes(evidence))), evidence))
-    is_plain = not (any(is_ingredient(each.sentence) for each in evidence.played) or _is_half_made(evidence, symptom))
+    is_plain = not any(is_ingredient(each.sentence) for each in evidence.played)
+    is_plain &= symptom.subject != subjects.AN_EMPTY_SESSION
     when = f" when {causes}" if causes else " in plain turns" if is_plain else ""
     said = (_effect(evidence, symptom) + when).removesuffix(",")
     return said[0].upper() + said[1:]
 
 
 def _effect(evidence: Evidence, symptom: Symptom) -> str:
-    if _is_misread(evidence, symptom):
-        return "a session seems empty"
-    if _is_half_made(evidence, symptom):
-        return "a session with no turn exists for some operations and not for others"
     match symptom.kind:
         case "poisoned" if symptom.subject == subjects.AN_EMPTY_REPLY:
             return "an empty reply is sent back to the model"
@@ -71,19 +77,6 @@ def _effect(evidence: Evidence, symptom: Symptom) -> str:
     where = ", in what the model is sent," if evidence.is_only_in_requests else ""
     usual = f"{symptom.subject or 'something'} {_VERBS.get(symptom.kind, 'is wrong')}"
     return _EFFECTS.get((symptom.subject, symptom.kind), usual) + where
-
-
-def _is_misread(evidence: Evidence, symptom: Symptom) -> bool:
-    """Whether one read showed too little, which says nothing of what is stored."""
-    return symptom.kind == "lost" and any(
-        each.sentence.endswith("seem empty in a read") for each in evidence.played[-1:]
-    )
-
-
-def _is_half_made(evidence: Evidence, symptom: Symptom) -> bool:
-    """Whether the operations disagree on a session that has nothing to lose yet."""
-    disagree = any(each.sentence.startswith("the operations agree") for each in evidence.played[-1:])
-    return symptom.kind == "lost" and disagree and not any(each.turns for each in evidence.played)
 
 
 def _last_of(calls: list[CallRecord], evidence: Evidence) -> str:
@@ -137,20 +130,29 @@ def _area(sentence: str) -> str:
 
 
 def harm(evidence: Evidence, symptom: Symptom) -> Harm:
-    is_misreported = _is_misread(evidence, symptom) or _is_half_made(evidence, symptom)
-    if is_misreported or symptom.subject == subjects.AN_EMPTY_REPLY:
+    if symptom.subject in _VIEWS:
         return "wrong context"
-    if symptom.kind in ("poisoned", "call failed", "stalled"):
+    if symptom.kind in ("call failed", "stalled"):
+        return "failed call" if _fails_on_the_spot(evidence) else "session unusable"
+    if symptom.kind == "poisoned":
         return "session unusable"
     if symptom.kind == "wasteful" or (symptom.subject, symptom.kind) == (subjects.CANCELLED, "leaked"):
         return "cost"
-    if symptom.subject in (subjects.A_TITLE, subjects.A_TIME, subjects.APPEARANCE):
+    if symptom.subject in (*subjects.FIELDS.values(), subjects.A_TIME, subjects.APPEARANCE):
         return "cosmetic"
     if symptom.kind == "leaked" and symptom.subject in _MUST_NOT_LEAK:
         return "data leaked"
     if symptom.subject == subjects.THE_LIST and symptom.kind != "lost":
         return "cosmetic"
     return "data lost" if symptom.kind in ("lost", "changed") and not evidence.is_only_in_requests else "wrong context"
+
+
+def _fails_on_the_spot(evidence: Evidence) -> bool:
+    """Whether the unusual call is itself the one that fails, which does not show that the next one would."""
+    if not evidence.played or not is_ingredient(sentence := evidence.played[-1].sentence):
+        return False
+    is_undisturbed = trigger(evidence) in ("ordinary use", "two writers", "a provider's error")
+    return is_undisturbed and lookup(sentence)[0].role is Role.ACTION and "restart" not in shape(sentence)
 
 
 def trigger(evidence: Evidence) -> Provocation:

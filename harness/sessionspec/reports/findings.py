@@ -7,7 +7,7 @@ from pydantic import computed_field
 
 from sessionspec.reports.checks import Evidence, Value
 
-Harm = Literal["data lost", "data leaked", "session unusable", "wrong context", "cost", "cosmetic"]
+Harm = Literal["data lost", "data leaked", "session unusable", "wrong context", "failed call", "cost", "cosmetic"]
 Provocation = Literal[
     "ordinary use",
     "two writers",

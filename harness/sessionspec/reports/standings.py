@@ -17,8 +17,9 @@ NOT_DURABLE, UNCLASSIFIED = "not durable", "fails"
 HARM_MEANINGS: dict[Harm, str] = {
     "data lost": "The worst. Something that was stored is missing or changed.",
     "data leaked": "Removed text comes back, text gets to another session or owner, or a tool runs without permission.",
-    "session unusable": "A call fails or never ends, or the model's provider refuses the session.",
+    "session unusable": "Afterwards a plain call fails or never ends, or the model's provider refuses the session.",
     "wrong context": "Something is doubled, out of order or misreported, or the model is sent the wrong past.",
+    "failed call": "An unusual call, or one of two at once, fails or never ends. No other harm was seen.",
     "cost": "The store or the requests grow more than they need to, or a cancelled turn goes on.",
     "cosmetic": "The mildest. A title, an actor, a time or a row in the list is wrong.",
 }

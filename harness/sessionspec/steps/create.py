@@ -3,6 +3,7 @@
 import uuid
 from typing import Literal
 
+from sessionspec import subjects
 from sessionspec.client import SECOND_HANDLE, Handle, Session, World, views
 from sessionspec.client.operations import Pending, create
 from sessionspec.client.turn import take_turn
@@ -98,7 +99,8 @@ def keeps_metadata(world: World, session: Session) -> None:
         wrong = [view for view, value in shown.items() if not _is_kept(session, field, value)]
         if wanted is not None and (wrong or (not shown and world.exists(session))):
             found = f"{wrong[0]} shows {shown[wrong[0]]!r}" if wrong else "no view shows it"
-            raise Changed(f"the {field} of {session.name} is {wanted!r}, but {found}", [wanted], views.as_lines(shown))
+            complaint = f"the {field} of {session.name} is {wanted!r}, but {found}"
+            raise Changed(complaint, [wanted], views.as_lines(shown)).about(subjects.FIELDS[field])
 
 
 def _is_kept(session: Session, field: str, shown: str | None) -> bool:

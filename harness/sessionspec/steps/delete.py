@@ -3,11 +3,12 @@
 import time
 from typing import Literal
 
+from sessionspec import subjects
 from sessionspec.client import Session, World, views
 from sessionspec.client.operations import Pending, answer, ask, create, open_anyhow, run
 from sessionspec.environment import SECOND_PROCESS
 from sessionspec.errors import Failed, Leaked, Refused, Unsupported
-from sessionspec.ledger import DONE, ERROR, REFUSED, Ending, Kind, Operation, Record, View
+from sessionspec.ledger import DONE, ERROR, REFUSED, Ending, Kind, Operation, Record, View, markers_of
 from sessionspec.model import texts
 from sessionspec.steps.history.turns import release
 from sessionspec.steps.internal.traffic import running_child
@@ -106,6 +107,8 @@ def gone(world: World, session: Session) -> None:
     if not (explicit or world.can("list") or (world.can("open") and world.can("history"))):
         raise Unsupported("list|history")
     world.settle()
+    if explicit and session.touched_since_delete:
+        _require_not_made_again(world, session)
     if world.can("list") and (explicit or not session.touched_since_delete):
         _require_no_row(world, session)
     for address in [*session.addresses, *({"id": id} for id in session.former_ids)]:
@@ -125,6 +128,16 @@ def gone(world: World, session: Session) -> None:
             views.require(world.ledger, session.record, view)
             if explicit and name == "id":
                 raise Leaked(f"{session.name} was deleted, but open finds it by the id {value}")
+
+
+def _require_not_made_again(world: World, session: Session) -> None:
+    """A later call may bring back the id alone. That is less harm than if the conversation comes back with it."""
+    if world.can("open") and world.can("history") and session.id and (handle := open_anyhow(world, id=session.id)):
+        shown = ask(world, "history", REFUSED, handle=handle)
+        past = markers_of(session.forgotten)
+        if shown and not any(past.intersection(each.found.all) for each in views.messages_in(shown)):
+            complaint = f"{session.name} was deleted, but a session without its past has the id {session.id}"
+            raise Leaked(complaint).about(subjects.A_DELETED_ID)
 
 
 def _unlisted(world: World, session: Session) -> None:

@@ -4,6 +4,7 @@ import collections
 import time
 from typing import Literal
 
+from sessionspec import subjects
 from sessionspec.client import Session, World, views
 from sessionspec.client.operations import Pending, answer, ask, create, open_anyhow
 from sessionspec.client.turn import take_turn
@@ -69,7 +70,15 @@ def all_listed_once(world: World) -> None:
     if missing or repeated:
         observed = [f"missing: {name}" for name in missing[:20]] + [f"repeated: {name}" for name in repeated[:20]]
         complaint = f"of {len(due)} sessions, list misses {len(missing)} and repeats {len(repeated)}"
-        raise (Lost if missing else Doubled)(complaint, [f"{len(due)} sessions, once each"], observed)
+        error = (Lost if missing else Doubled)(complaint, [f"{len(due)} sessions, once each"], observed)
+        is_still_stored = missing and _is_known(world, world.sessions[missing[0]])
+        raise error.about(subjects.A_LONG_LIST) if is_still_stored else error
+
+
+def _is_known(world: World, session: Session) -> bool:
+    """Whether a call finds it by its id. That says nothing where any id can be opened."""
+    method = next(filter(world.can, ("get", "open")), None)
+    return bool(method and world.traits.existence == "explicit" and ask(world, method, id=session.id) is not None)
 
 
 @claim('"{session}" is listed in its scope alone', "list scopes")
@@ -100,7 +109,8 @@ def agree_on_existence(world: World, session: Session) -> None:
     found = {way: finds(world, way, address, if_refused=known) for way in ("get", "open") if world.can(way)}
     if (missed := [method for method, success in found.items() if not success]) and (known or found.get("get")):
         state = "is listed" if listed else "can be fetched" if found.get("get") else "was stored"
-        raise Lost(f"{session.name} {state}, but {missed[0]} does not find it")
+        subject = subjects.A_SESSION if session.turns else subjects.AN_EMPTY_SESSION
+        raise Lost(f"{session.name} {state}, but {missed[0]} does not find it").about(subject)
 
 
 @check('the id of "{session}" can be either opened or created', "ids open")

@@ -3,11 +3,12 @@
 import threading
 from typing import Literal
 
+from sessionspec import subjects
 from sessionspec.client import Session, World
 from sessionspec.client.turn import note_late_answers, take_turn
 from sessionspec.databases.relay import RoundTrip
 from sessionspec.environment import Database, Disruption, Environment, Point, Restart
-from sessionspec.errors import AdapterError, Failed, Refused, Stalled, Unsupported, Violation
+from sessionspec.errors import AdapterError, Failed, Lost, Refused, Stalled, Unsupported, Violation
 from sessionspec.steps.history.claims import every_request_holds
 from sessionspec.steps.list import listed_once
 from sessionspec.steps.shared.conversation import READABLE, history_holds_conversation, holds_conversation
@@ -102,7 +103,7 @@ def never_seems_empty(world: World, session: Session, use: Literal["a read", "a 
 
     def judge(rehearsal: Rehearsal, aftermath: Aftermath) -> None:
         if seen and not isinstance(seen[0], Failed | Refused | Stalled):
-            raise seen[0]
+            raise seen[0].about(subjects.A_READ) if use == "a read" and isinstance(seen[0], Lost) else seen[0]
 
     world.need("history" if use == "a read" else READABLE)
     disrupt_at_every_point(world, act, DroppedConnections(), judge)

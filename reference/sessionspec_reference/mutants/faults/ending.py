@@ -83,6 +83,15 @@ class old_handle_rebuilds_the_session(Sessions):
         return super().current(live)
 
 
+@fault("DELETE-2 leaked")
+class old_handle_makes_an_empty_session_again(Sessions):
+    def current(self, live: Live) -> Record:
+        if not self.store.record(live.id):
+            live.messages = []
+            self.create(live.record, [])
+        return super().current(live)
+
+
 @fault("DELETE-3 leaked")
 class messages_outlive_their_session(Store):
     def clear(self, id: str) -> None:
