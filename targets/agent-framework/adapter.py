@@ -176,7 +176,7 @@ class ConversationsAdapter(Adapter):
     name = "agent-framework-conversations"
     capabilities = ["approve", "set_state", "get_state", "model", "backend", "tools", "attachments", *OF_THE_STORE]
     traits = {"binding": "eager", "existence": "explicit", "instructions": INSTRUCTIONS, **TOOLS}
-    traits["left_to_application"] = ["approvals"]
+    traits["left_to_application"] = ["writers", "approvals"]
 
     def history_settings(self) -> Json:
         return {"default_options": {"store": True}}
