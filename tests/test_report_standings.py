@@ -169,4 +169,7 @@ def test_a_finding_joins_the_cause_that_it_follows_from_under_any_trigger_of_tha
 )
 def test_a_cause_that_is_explained_as_a_race_counts_as_one_though_its_check_kills_too(reason, words):
     found = [finding("k", "data lost", A_CRASH, "RACE-1")]
-    assert cell(TWO_WRITERS, judged("RACE-1", "known", known=reason), known_findings=found).words == words
+    race, crash = (
+        cell(each, judged("RACE-1", "known", known=reason), known_findings=found) for each in (TWO_WRITERS, A_CRASH)
+    )
+    assert race.words == words and bool(crash.causes) != bool(race.causes)

@@ -56,7 +56,7 @@ class Violation(AssertionError):
         self.subject = ""
 
     def about(self, subject: str) -> Self:
-        """Names one of `subjects`, where the function that raises this does not tell what is harmed."""
+        """Names what is harmed, as in `subjects.py`, where the function that raises this does not tell."""
         self.subject = subject
         return self
 

@@ -8,7 +8,7 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sessionspec.ledger.markers import Kind, kind_of
@@ -44,6 +44,8 @@ class Difference:
     complaint: str
     expected: Sequence[str]
     observed: Sequence[str]
+    part: PartType | None = None
+    """Set where a turn is there, but one of its parts between the prompt and the reply is missing."""
 
 
 def compare(ledger: Ledger, record: Record, view: View) -> Difference | None:
@@ -190,7 +192,7 @@ class _Comparison:
                 if part is None:
                     yield self.differs("doubled", f"has one {found.type} too many in {turn.label}")
                 elif found is None or found.type is not part.type:
-                    yield self.differs("lost", f"lacks the {part.type} of {turn.label}")
+                    yield replace(self.differs("lost", f"lacks the {part.type} of {turn.label}"), part=part.type)
                 elif not part.is_whole_in(found.text):
                     yield self._changed(f"the {part.type} of {turn.label}", part.text.strip(), found.text)
 

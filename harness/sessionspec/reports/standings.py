@@ -76,9 +76,7 @@ class CitedFinding:
 
     def under(self, trigger: Provocation) -> "CitedFinding | None":
         """One cause may show under several triggers, as when a failing tool and a kill both leave a call unanswered."""
-        # A check of two writers may kill them too. A cause that its own entry explains does not need the kill.
-        is_race = trigger == "two writers" and self.trigger == "a crash" and self.explained_by in _TRIED_BY[trigger]
-        form = self.finding if trigger == self.trigger or is_race else self.finding.under(trigger)
+        form = self.finding if trigger == self.trigger else self.finding.under(trigger)
         if not form:
             return None
         ids = {each.requirement for each in form.sightings if each.title == form.title != self.finding.title}
@@ -147,7 +145,9 @@ class Standing:
             listed.sort(key=partial(_refers_to_another, finding))
             unlisted = [each.model_copy(update={"known": None, "citations": Citations()}) for each, _ in seen[:1]]
             explained = tuple(each for each in listed if not _refers_to_another(finding, each))
-            causes += [CitedFinding(finding, each, explained) for each in (listed or unlisted)[:1]]
+            causes += [
+                _without_needless_kill(CitedFinding(finding, each, explained)) for each in (listed or unlisted)[:1]
+            ]
         return _joined(causes)
 
     @property
@@ -212,6 +212,13 @@ class Standing:
         """Whether the product itself, and not only its adapter or the run, is without one of the needs."""
         designs = set(NEEDS) - {*FEATURES, WATCHED_WRITES, EARLIER_RELEASE}
         return any(set(need.split("|")) <= {*designs, *self.report.target.has_no} for need in needs)
+
+
+def _without_needless_kill(cause: CitedFinding) -> CitedFinding:
+    """A check of two writers may kill them too. A cause that the entry for two writers explains needs no crash."""
+    if cause.trigger == "a crash" and cause.explained_by in _TRIED_BY["two writers"]:
+        return replace(cause, finding=cause.finding.model_copy(update={"trigger": "two writers"}))
+    return cause
 
 
 def _joined(causes: list[CitedFinding]) -> list[CitedFinding]:
