@@ -135,6 +135,8 @@ def test_a_broken_store_on_redis_fails(tmp_path, requirement, kind, lines):
     write_redis_store(tmp_path, lines)
     ran = run(tmp_path, requirement, "-x")
     assert {kind} <= {check["kind"] for check in checks_of(ran, "fail")} <= {kind, f"{kind} everything"}
+    is_of_one_read = [each["title"].startswith("A session seems empty") for each in ran.report["findings"]]
+    assert any(is_of_one_read) == (requirement == "OUTAGE-3")
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,8 @@ def never_seems_empty(world: World, session: Session, use: Literal["a read", "a 
 
     def judge(rehearsal: Rehearsal, aftermath: Aftermath) -> None:
         if seen and not isinstance(seen[0], Failed | Refused | Stalled):
-            raise seen[0].about(subjects.A_READ) if use == "a read" and isinstance(seen[0], Lost) else seen[0]
+            shows_too_little = use == "a read" and seen[0].kind.startswith(Lost.kind)
+            raise seen[0].about(subjects.A_READ) if shows_too_little else seen[0]
 
     world.need("history" if use == "a read" else READABLE)
     disrupt_at_every_point(world, act, DroppedConnections(), judge)
