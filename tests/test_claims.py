@@ -365,3 +365,12 @@ def test_a_read_that_moves_a_time_of_whole_seconds_is_always_seen(tmp_path):
     write_cases(tmp_path, ("@OURS-1", "A read", *read))
     ran = sessionspec(tmp_path, "run", "--cases", "cases.feature", "--only", "OURS", "--quick", "--jobs", 4)
     assert [(check["kind"], check["tries"]) for check in checks_of(ran, "fail")] == [("changed", {"fail": 5})]
+
+
+@pytest.mark.parametrize(
+    ("has_no", "verdict"), [([], "fail"), (["rewind", "branch"], "fail"), (["owners"], "not_exercised")]
+)
+def test_a_stuck_session_never_passes_but_may_be_the_adapters_lack(tmp_path, has_no, verdict):
+    write_store(tmp_path, settings=f"product.has_no = {has_no}", base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "POISON-5", "--check", "after a text", "--jobs", "1")
+    assert ran.verdicts == {"POISON-5": verdict}

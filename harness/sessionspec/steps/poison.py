@@ -145,6 +145,8 @@ def way_out(world: World, session: Session) -> None:
         session = branching.session
     elif (file := world.driver.target.file).acp and not {"rewind", "branch"} <= set(file.product.has_no):
         raise Unsupported("a way to go back, for which ACP has no method")  # the agent may have one of its own
+    elif file.product.has_no and not {"rewind", "branch"} <= set(file.product.has_no):
+        raise NotExercised("the adapter offers neither rewind nor branch, though the product may have one")
     else:
         raise Poisoned(f"every turn fails since {refused.label}, and the adapter offers neither rewind nor branch")
     take_turn(world, session)
