@@ -374,3 +374,17 @@ def test_a_stuck_session_never_passes_but_may_be_the_adapters_lack(tmp_path, has
     write_store(tmp_path, settings=f"product.has_no = {has_no}", base="Agent")
     ran = sessionspec(tmp_path, "run", "--only", "POISON-5", "--check", "after a text", "--jobs", "1")
     assert ran.verdicts == {"POISON-5": verdict}
+
+
+@pytest.mark.parametrize(("arguments", "verdict"), [({}, "not_exercised"), ({"url": "${url}"}, "fail")])
+def test_only_equal_calls_at_once_may_be_run_as_one(tmp_path, arguments, verdict):
+    lines = f"""
+    {declaring(tool={"name": "fetch", "arguments": arguments})}
+
+    def ask(self, messages):
+        said = super().ask(messages)
+        return {{**said, "tool_calls": said["tool_calls"][:1]}} if said.get("tool_calls") else said
+    """
+    write_store(tmp_path, lines, base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "HISTORY-9", "--check", "They are sent two tool calls at once", "-x")
+    assert ran.verdicts == {"HISTORY-9": verdict}, ran.output

@@ -1,6 +1,7 @@
 """What a violation can harm. A finding's title and harm are made from its subject and its kind."""
 
 A_TURN, A_PROMPT, A_REPLY, AN_EMPTY_REPLY = "a turn", "a prompt", "a reply", "an empty reply"
+AN_ANSWER = "the model's answer"
 A_SESSION, AN_EMPTY_SESSION, A_READ = "a session", "a session with no turn", "one read of a session"
 AN_ID, A_TIME, APPEARANCE = "a session's id", "a session's time", "a session's time, title or place"
 THE_LIST, A_LONG_LIST = "a session's place in the list", "the list of many sessions"

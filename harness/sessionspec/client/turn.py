@@ -96,8 +96,8 @@ class PendingTurn(Pending):
                 raise Lost(f"{self.turn.label} was answered from a request that lacks its prompt")
             if FAILED not in may:
                 missing = "gave no reply to it" if requests else "was never asked about it"
-                lost = Lost(f"{self.turn.label} was acknowledged, but the model {missing}")
-                raise lost if requests else lost.about(subjects.A_PROMPT)
+                subject = subjects.AN_ANSWER if requests else subjects.A_PROMPT
+                raise Lost(f"{self.turn.label} was acknowledged, but the model {missing}").about(subject)
             self._note_retry_without_tools(shown)
             return replace(outcome, ending=FAILED)  # the answer was an error message in place of a reply
         delivered = [part for part in replies if part.marker in (shown or "")]

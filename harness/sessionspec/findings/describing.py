@@ -32,6 +32,7 @@ _EFFECTS = {
     (subjects.A_READ, "lost"): "a session seems empty",
     (subjects.AN_EMPTY_SESSION, "lost"): "a session with no turn exists for some operations and not for others",
     (subjects.A_PROMPT, "lost"): "a prompt is acknowledged and never sent to the model",
+    (subjects.AN_ANSWER, "lost"): "a turn is reported as done with no reply from the model",
     (subjects.A_REPLY, "lost"): "a reply does not arrive whole",
     (subjects.A_DELETED_ID, "leaked"): "a new session is made with a deleted session's id",
     **{(field, "changed"): f"{field} is missing or wrong" for field in subjects.FIELDS.values()},
@@ -132,7 +133,7 @@ def _area(sentence: str) -> str:
 def harm(evidence: Evidence, symptom: Symptom) -> Harm:
     if symptom.subject in _VIEWS:
         return "wrong context"
-    if symptom.kind in ("call failed", "stalled"):
+    if symptom.kind in ("call failed", "stalled") or symptom.subject == subjects.AN_ANSWER:
         return "failed call" if _fails_on_the_spot(evidence) else "session unusable"
     if symptom.kind == "poisoned":
         return "session unusable"

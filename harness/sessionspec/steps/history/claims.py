@@ -1,11 +1,12 @@
 """Claims about exact texts, windows and tool calls, in the history and in what the model is sent."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
 
 from sessionspec.client import Session, World, views
 from sessionspec.client.operations import ask
-from sessionspec.errors import Changed, Doubled, Leaked, Lost, Misreported, NotExercised, Unsupported
+from sessionspec.errors import Changed, Doubled, Leaked, Lost, Misreported, NotExercised, Unsupported, Violation
 from sessionspec.ledger import Kind, Message, PartType, describe, kind_of, label, markers, markers_of
 from sessionspec.model.script import ModelRequest
 from sessionspec.model.server import TOOL_PATH
@@ -101,7 +102,12 @@ def keeps_tools(world: World, session: Session) -> None:
 
 
 def _tools_in_request(world: World, session: Session) -> None:
-    require_parts_in_request(world, session, "tool_history", TOOL_PARTS)
+    try:
+        require_parts_in_request(world, session, "tool_history", TOOL_PARTS)
+    except Violation as violation:
+        if violation.kind == Lost.kind and _has_equal_calls_at_once(session):
+            raise NotExercised("two calls at once had the same arguments, so they may have been run as one") from None
+        raise
     messages = session.requests[-1][1].messages
     sent = "\n".join(message.text for message in messages)
     for turn in session.acknowledged if world.traits.tool_history != "dropped" else ():
@@ -109,6 +115,11 @@ def _tools_in_request(world: World, session: Session) -> None:
         if is_sent and not all(part.is_whole_in(sent) for part in turn.parts(PartType.NARRATION)):
             complaint = f"the next model request of {session.name} lacks the text beside a tool call in {turn.label}"
             raise Lost(complaint, [], describe(world.ledger, messages))
+
+
+def _has_equal_calls_at_once(session: Session) -> bool:
+    pairs = (pair for turn in session.acknowledged for pair in itertools.pairwise(turn.answers))
+    return any(a.type is b.type is PartType.TOOL_CALL and a.text == b.text for a, b in pairs)
 
 
 def require_parts_in_request(world: World, session: Session, trait: str, types: tuple[PartType, ...]) -> None:
