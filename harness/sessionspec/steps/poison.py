@@ -143,13 +143,20 @@ def way_out(world: World, session: Session) -> None:
         draft = session.record.copy(world.unique("way out")).before(refused)
         (branching := make(world, "branch", draft, handle=world.handle(session), before=refused.text)).finish()
         session = branching.session
-    elif (file := world.driver.target.file).acp and not {"rewind", "branch"} <= set(file.product.has_no):
-        raise Unsupported("a way to go back, for which ACP has no method")  # the agent may have one of its own
-    elif file.product.has_no and not {"rewind", "branch"} <= set(file.product.has_no):
-        raise NotExercised("the adapter offers neither rewind nor branch, though the product may have one")
     else:
-        raise Poisoned(f"every turn fails since {refused.label}, and the adapter offers neither rewind nor branch")
+        raise _with_no_way_back(world, refused.label)
     take_turn(world, session)
+
+
+def _with_no_way_back(world: World, label: str) -> Exception:
+    """A stuck session is the product's fault, unless the product may have a way back that its adapter lacks."""
+    file = world.driver.target.file
+    if not {"rewind", "branch"} <= set(file.product.has_no):
+        if file.acp:
+            return Unsupported("a way to go back, for which ACP has no method")
+        if file.product.has_no:
+            return NotExercised("the adapter offers neither rewind nor branch, though the product may have one")
+    return Poisoned(f"every turn fails since {label}, and the adapter offers neither rewind nor branch")
 
 
 @claim('the model accepts the next turn of "{session}"', "model")
