@@ -1,13 +1,13 @@
 """Claims about exact texts, windows and tool calls, in the history and in what the model is sent."""
 
-import itertools
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from sessionspec.client import Session, World, views
 from sessionspec.client.operations import ask
 from sessionspec.errors import Changed, Doubled, Leaked, Lost, Misreported, NotExercised, Unsupported, Violation
-from sessionspec.ledger import Kind, Message, PartType, describe, kind_of, label, markers, markers_of
+from sessionspec.ledger import Kind, Message, PartType, Turn, compare, describe, kind_of, label, markers, markers_of
 from sessionspec.model.script import ModelRequest
 from sessionspec.model.server import TOOL_PATH
 from sessionspec.model.strictness import Cause
@@ -105,7 +105,7 @@ def _tools_in_request(world: World, session: Session) -> None:
     try:
         require_parts_in_request(world, session, "tool_history", TOOL_PARTS)
     except Violation as violation:
-        if violation.kind == Lost.kind and _has_equal_calls_at_once(session):
+        if violation.kind == Lost.kind and _lacks_only_equal_calls(world, session):
             raise NotExercised("two calls at once had the same arguments, so they may have been run as one") from None
         raise
     messages = session.requests[-1][1].messages
@@ -117,9 +117,18 @@ def _tools_in_request(world: World, session: Session) -> None:
             raise Lost(complaint, [], describe(world.ledger, messages))
 
 
-def _has_equal_calls_at_once(session: Session) -> bool:
-    pairs = (pair for turn in session.acknowledged for pair in itertools.pairwise(turn.answers))
-    return any(a.type is b.type is PartType.TOOL_CALL and a.text == b.text for a, b in pairs)
+def _lacks_only_equal_calls(world: World, session: Session) -> bool:
+    ledger, request = session.requests[-1]
+    record = replace(ledger[session.name], turns=tuple(map(_with_equal_calls_as_one, ledger[session.name].turns)))
+    return compare(ledger, record, views.of_request(world, session.name, request, TOOL_PARTS)) is None
+
+
+def _with_equal_calls_as_one(turn: Turn) -> Turn:
+    """Leaves out each call that never got a result, if an equal call did."""
+    calls, answered = turn.parts(PartType.TOOL_CALL), {part.call for part in turn.parts(PartType.TOOL_RESULT)}
+    ran = {call.text for call in calls if call.call in answered}
+    spare = [call for call in calls if call.call not in answered and call.text in ran]
+    return replace(turn, answers=tuple(part for part in turn.answers if part not in spare))
 
 
 def require_parts_in_request(world: World, session: Session, trait: str, types: tuple[PartType, ...]) -> None:
