@@ -388,3 +388,38 @@ def test_only_equal_calls_at_once_may_be_run_as_one(tmp_path, arguments, verdict
     write_store(tmp_path, lines, base="Agent")
     ran = sessionspec(tmp_path, "run", "--only", "HISTORY-9", "--check", "They are sent two tool calls at once", "-x")
     assert ran.verdicts == {"HISTORY-9": verdict}, ran.output
+
+
+def test_equal_calls_at_once_excuse_no_other_loss(tmp_path):
+    lines = f"""
+    {declaring(tool={"name": "fetch", "arguments": {}})}
+
+    def context(self, id):
+        said = self.messages(id)
+        newest = max(n for n, each in enumerate(said) if each["role"] == "user")
+        return [each for each in said[:newest] if each["role"] != "tool" and not each.get("tool_calls")] + said[newest:]
+    """
+    write_store(tmp_path, lines, base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "HISTORY-9", "--check", "They are sent two tool calls at once", "-x")
+    assert ran.verdicts == {"HISTORY-9": "fail"}, ran.output
+
+
+@pytest.mark.parametrize(("remembers", "harm"), [(False, "wrong context"), (True, "data leaked")])
+def test_a_deleted_id_that_comes_back_leaks_only_if_the_model_gets_its_past(tmp_path, remembers, harm):
+    lines = f"""
+    past = {{}}
+
+    def delete(self, id):
+        self.past[id] = self.messages(id) * {remembers}
+        super().delete(id)
+
+    def context(self, id):
+        return self.past.get(id, []) + self.messages(id)
+
+    def turn(self, handle, text):
+        self.sql("insert or ignore into chats values (?)", handle)
+        return super().turn(handle, text)
+    """
+    write_store(tmp_path, lines, base="Agent")
+    ran = sessionspec(tmp_path, "run", "--only", "DELETE-2", "--check", "An old handle takes a turn", "--quick")
+    assert [finding["harm"] for finding in ran.report["findings"]] == [harm], ran.output

@@ -8,7 +8,7 @@ from sessionspec.client import Session, World, views
 from sessionspec.client.operations import Pending, answer, ask, create, open_anyhow, run
 from sessionspec.environment import SECOND_PROCESS
 from sessionspec.errors import Failed, Leaked, Refused, Unsupported
-from sessionspec.ledger import DONE, ERROR, REFUSED, Ending, Kind, Operation, Record, View, markers_of
+from sessionspec.ledger import DONE, ERROR, REFUSED, Ending, Kind, Operation, Record, View, describe, markers_of
 from sessionspec.model import texts
 from sessionspec.steps.history.turns import release
 from sessionspec.steps.internal.traffic import running_child
@@ -136,8 +136,18 @@ def _require_not_made_again(world: World, session: Session) -> None:
         shown = ask(world, "history", REFUSED, handle=handle)
         past = markers_of(session.forgotten)
         if shown and not any(past.intersection(each.found.all) for each in views.messages_in(shown)):
+            _require_past_not_sent(world, session, past)
             complaint = f"{session.name} was deleted, but a session without its past has the id {session.id}"
             raise Leaked(complaint).about(subjects.A_DELETED_ID)
+
+
+def _require_past_not_sent(world: World, session: Session, past: frozenset[str]) -> None:
+    """A process may remember what the store has dropped."""
+    later = {turn.marker for turn in session.turns} - past
+    for request in world.log.requests():
+        if not later.isdisjoint(request.markers) and not past.isdisjoint(request.markers):
+            complaint = f"{session.name} was deleted, but a later turn sent the model its past"
+            raise Leaked(complaint, [], describe(world.ledger, request.messages))
 
 
 def _unlisted(world: World, session: Session) -> None:
