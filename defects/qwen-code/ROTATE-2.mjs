@@ -1,16 +1,19 @@
 // The record of a compaction holds the live history, not a copy, and is only serialized when its write comes up.
 // If the retry after an overflow is answered before that, its reply is stored twice, and sent twice after a restart.
-// It is a race between the disk and the model, so it gets several tries. In the control, the model takes its time.
+// It is a race between the disk and the model, so each append here takes 0.2 s. In the control, the model is slower.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 
-const TRIES = 8;
+const TRIES = 2;
+const SLOW_DISK = `const { promises } = require("node:fs");
+const { appendFile } = promises;
+promises.appendFile = (...all) => new Promise((done) => setTimeout(done, 200)).then(() => appendFile(...all));`;
 const OVERFLOW =
   "This model's maximum context length is 128000 tokens. However, your messages resulted in 130000 tokens.";
 let [sent, isRetry, pause] = ["", false, 0];
@@ -35,6 +38,8 @@ await once(model.listen(0, "127.0.0.1"), "listening");
 const url = `http://127.0.0.1:${model.address().port}`;
 Object.assign(process.env, { OPENAI_BASE_URL: url, OPENAI_API_KEY: "dummy", OPENAI_MODEL: "fake" });
 process.env.QWEN_RUNTIME_DIR = resolve(mkdtempSync("store-"));
+writeFileSync("slow-disk.cjs", SLOW_DISK);
+process.env.NODE_OPTIONS = `--require "${resolve("slow-disk.cjs")}"`;
 
 async function start() {
   const cli = "node_modules/@qwen-code/qwen-code/cli.js";
