@@ -132,6 +132,14 @@ def test_a_release_that_has_lost_a_file_is_installed_again(tmp_path, npm, lost):
     assert list(tmp_path.glob(lost)) and install.is_installed(tiny)
 
 
+@pytest.mark.parametrize("marker", [".pending", "install-guard"])
+def test_a_release_that_removes_its_own_marker_stays_installed(tmp_path, npm, marker):
+    tiny = npm(f"touch module.js {marker}")
+    install.install(tiny, print)
+    (install.folder(tiny) / marker).unlink()
+    assert install.is_installed(tiny)
+
+
 def test_a_release_can_be_installed_again_by_force(tmp_path, npm):
     tiny = npm("echo sound > module.js")
     install.install(tiny, print)

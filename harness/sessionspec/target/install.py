@@ -96,11 +96,17 @@ def install(target: Target, progress: InstallProgress, *, force: bool = False) -
             for command in _commands(target, recipe, _cutoff(target, progress) if "dated" in recipe else None):
                 _run(command, home, lock.fileno(), progress, target.label)
             shutil.rmtree(home / "tmp")
-            kept = (path for path in home.rglob("*") if path.exists() and "__pycache__" not in path.parts)
+            kept = filter(_must_stay, home.rglob("*"))
             (home / STAMP).write_bytes(b"\0".join(bytes(path.relative_to(home)) for path in kept))
         except BaseException:
             shutil.rmtree(home, ignore_errors=True)
             raise
+
+
+def _must_stay(path: Path) -> bool:
+    """npm runs no install scripts here, so a package may finish installing at its first start, and remove a marker."""
+    is_marker = not (path.suffix or path.is_symlink() or os.access(path, os.X_OK))
+    return path.exists() and not is_marker and "__pycache__" not in path.parts
 
 
 def _recipe(target: Target) -> dict[str, Any]:
