@@ -1,16 +1,20 @@
 """A user's case adds a disruption and aims it, and each scenario has an event log of its own."""
 
+import contextlib
 import json
 
 import pytest
 
 from bridged import bridge, resources  # noqa: F401
 from running import sessionspec
+from sessionspec.environment.environment import Environment
 from sessionspec.environment.events import EventLog
+from sessionspec.errors import Failed
 from sessionspec.ledger.messages import Message
 from sessionspec.model import texts
 from sessionspec.model.script import ModelRequest
 from sessionspec.process.writes import why_unwatchable
+from sessionspec.target.resolve import resolve
 from stores import checks_of, write_cases, write_store
 
 STEPS = """
@@ -139,3 +143,16 @@ def test_a_kill_at_a_held_request_comes_after_the_work_in_the_background(tmp_pat
         lines=lines,
     )
     assert len((tmp_path / "saves").read_text()) >= 3
+
+
+def test_a_process_that_failed_to_start_gets_no_further_call(tmp_path, resources):  # noqa: F811
+    lines = """
+    def __init__(self, store, model, options):
+        assert self.is_every(2), "not yet"
+        super().__init__(store, model, options)
+    """
+    write_store(tmp_path, lines)
+    with contextlib.closing(Environment(resources, resolve(str(tmp_path)))) as environment:
+        with pytest.raises(Failed, match="not yet"):
+            environment.process()
+        assert environment.process().call("list") == {"sessions": []}

@@ -13,7 +13,7 @@ from sessionspec.environment.database import Database
 from sessionspec.environment.disk import Disk
 from sessionspec.environment.events import Disrupted, EventLog, Point, ProcessEnded, ReleaseChanged
 from sessionspec.environment.resources import Resources
-from sessionspec.errors import AdapterError, Failed
+from sessionspec.errors import AdapterError, CallFailed, Failed
 from sessionspec.model.script import ModelRequest, Script
 from sessionspec.process.child import execute
 from sessionspec.process.images import Image
@@ -121,8 +121,12 @@ class Environment:
         with self._resources.clock:
             self._start_service()
             started = [(self._launch(name, may_fork), self._sandbox_of(name).greeting) for name in names]
-            for call in [self.begin(process, "initialize", **greeting) for process, greeting in started]:
-                self.greeted = call.result()
+            try:
+                for call in [self.begin(process, "initialize", **greeting) for process, greeting in started]:
+                    self.greeted = call.result()
+            except CallFailed:
+                self.kill(*names)  # or the next scenario on this store would call it, and be blamed for the answer
+                raise
 
     def begin(self, process: Connection, method: str, **params: Any) -> Call:
         call = process.begin(method, **params)
