@@ -77,7 +77,7 @@ const methods = {
       version,
       capabilities: [
         ...["open", "history", "list", "get", "rename", "export", "compact", "reset", "delete"],
-        ...["cancel", "set_model", "spawn", "background", "durable", "keys", "model", "tools", "attachments"],
+        ...["cancel", "set_model", "background", "durable", "keys", "model", "tools", "attachments"],
         ...capabilities,
       ],
       traits: {
@@ -93,6 +93,8 @@ const methods = {
         other_model: "m2",
         tool: { name: "sessions_list", arguments: { limit: 1 } },
         send_tool: { name: "sessions_send", arguments: { sessionKey: `${AGENT}\${key}`, message: "${text}" } },
+        // A persistent child would need a thread in a chat channel to be bound to.
+        spawn_tool: { name: "sessions_spawn", arguments: { task: "${text}", mode: "run" } },
       },
     };
   },
@@ -132,14 +134,6 @@ const methods = {
   async delete(params) {
     const { deleted } = await gateway.call("sessions.delete", { key: await keyOf(params) });
     if (!deleted) throw new NotFound("no such session");
-  },
-  async spawn({ handle, text, mode }) {
-    const tool = { name: "sessions_spawn", args: { task: text, mode: mode === "oneshot" ? "run" : "session" } };
-    const { ok, error, output } = await gateway.call("tools.invoke", { ...tool, sessionKey: handle });
-    if (!ok) throw new Error(error.message);
-    // A persistent child is refused: it needs a thread in a chat channel to be bound to.
-    if (output.details.status !== "accepted") throw new Refused(output.details.error);
-    return { id: null }; // the answer names the child's key alone
   },
   async background({ handle, text }) {
     const ended = gateway.next("heartbeat"); // OpenClaw silently drops a sixth within a minute

@@ -218,7 +218,7 @@ def scripted_turn(
 def _declared(world: World, calls: Iterable[Json]) -> Iterator[tuple[str, Json]]:
     """Yields each of the calls whose tool a trait declares, with the name of that trait."""
     for call in calls:
-        for trait in ("tool", "guarded_tool", "send_tool"):
+        for trait in ("tool", "guarded_tool", "send_tool", "spawn_tool"):
             if (getattr(world.traits, trait) or {}).get("name") == call["name"]:
                 yield trait, call
                 break

@@ -46,6 +46,7 @@ class Traits:
     resolution: float = 0.002
     triggers: list[str] = field(default_factory=lambda: list(TRIGGERS))
     send_tool: Json | None = None
+    spawn_tool: Json | None = None
     tool: Json | None = None
     tool_history: str | None = None
     attachment_history: str | None = None
@@ -74,7 +75,10 @@ NEEDS = (*CAPABILITIES, *CIRCUMSTANCES, *TRAITS, *_DERIVED)
 """Every name that a scenario may list as a need. A trait meets the need of its name if it is set."""
 
 # A capability or a trait, and what it makes no sense without.
-_ABOUT_THE_MODEL = ("window", "threshold", "send_tool", "tool_history", "attachment_history", "instructions")
+_ABOUT_THE_MODEL = (
+    *("window", "threshold", "send_tool", "spawn_tool"),
+    *("tool_history", "attachment_history", "instructions"),
+)
 _GOES_WITH = {
     **dict.fromkeys(("tools", "attachments", "approve", *_ABOUT_THE_MODEL), "model"),
     "cancellation": "cancel",
@@ -135,6 +139,7 @@ class Declaration:
             "autocompact": offered >= {"model", "compaction"} and not set(TRIGGERS).isdisjoint(self.traits.triggers),
             "final_delete": "delete" in offered and self.traits.deletion != "unlisted",
             "empty_sessions": self.traits.listed == "create",
+            "spawn": "spawn_tool" in offered,
         }
         return offered | {need for need, is_met in derived.items() if is_met}
 

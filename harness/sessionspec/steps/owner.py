@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from sessionspec.client import Handle, Session, World, views
 from sessionspec.client.operations import answer, ask, open_anyhow
-from sessionspec.errors import Leaked, Lost, NotExercised
+from sessionspec.errors import Leaked, Lost, NotExercised, Unsupported
 from sessionspec.ledger import DONE, ERROR, Part, label, markers
 from sessionspec.model import texts
 from sessionspec.protocol.paging import list_all
@@ -99,7 +99,8 @@ def intrude(world: World, attempt: Attempt, session: Session) -> None:
 
 @check("a {offspring} of another owner's session is listed for nobody else", "owners list", Reach.PROCESSES)
 def offspring_is_theirs(world: World, offspring: Literal["fork", "branch", "child"]) -> None:
-    world.need(method := "spawn" if offspring == "child" else offspring)
+    if (method := "spawn" if offspring == "child" else offspring) not in world.declared.capabilities:
+        raise Unsupported(method)
     own, second = _new_owner(world).handle, texts.prompt().text
     world.call("turn", handle=own, text=second)
     key = {"key": world.unique("key")} if world.can("keys") else {}

@@ -172,7 +172,31 @@ def _send_rejected(world: World, sender: Session, recipient: Session, path: str 
         world.state(Traffic).latest = None
 
 
+class _SpawnByTool(Pending):
+    """The model calls the `spawn_tool` in a turn of the parent. That turn has ended when this is made."""
+
+    def __init__(self, world: World, parent: Session, name: str, task: Part) -> None:
+        call = expand(world.traits.spawn_tool, {"text": task.text})
+        turn = scripted_turn(world, parent, Injection(Behaviour.TOOL, tools=[call]))
+        world.add_session(name)
+        draft = Record(name, scope=parent.scope, source=parent.name)
+        world.record(Operation("spawn", name, draft), Result(DONE, time.monotonic()))
+        self.session, self.call, self.since, self.result = world.sessions[name], turn.call, turn.since, {}
+
+    def finish(self, may: Ending = DONE, *, alone: bool = True) -> bool:
+        return True
+
+
+def _require_spawn_call(world: World, what: str) -> None:
+    if "spawn" not in world.declared.capabilities:
+        raise Unsupported(what)
+
+
 def _begin_spawn(world: World, parent: Session, mode: Mode, name: str, task: Part, key: str | None = None) -> Pending:
+    if mode == "persistent" or key:
+        _require_spawn_call(world, "children under a given key" if key else "persistent children")
+    if "spawn" not in world.declared.capabilities:
+        return _SpawnByTool(world, parent, name, task)
     key = key or (world.unique("key") if world.can("keys") else None)
     draft = Record(name, key=key, scope=parent.scope, source=parent.name)
     params = {"text": task.text, "mode": mode.replace("-", ""), **({"key": key} if key else {})}
@@ -206,6 +230,7 @@ def _spawn(world: World, parent: Session, mode: Mode, name: str, key: str | None
 @action('"{parent}" spawns a one-shot child "{name}" in mid-turn', "spawn model")
 def spawn_while_busy(world: World, parent: Session, name: str) -> None:
     """The parent's turn is held until the child has had time to report."""
+    _require_spawn_call(world, "spawning in mid-turn")
     note_boilerplate(world, parent)
     task = texts.prompt(Kind.PEER, HAND_OFF)
     with held(world, parent, "at the reply", world.handle(parent, current=True)) as running:

@@ -8,7 +8,13 @@ from sessionspec_reference.messaging import ANNOUNCE_PROMPT, Messaging
 from sessionspec_reference.model import Answer, ModelError
 from sessionspec_reference.mutants.registry import fault
 from sessionspec_reference.mutants.transcripts import split_at_the_last_prompt
-from sessionspec_reference.mutants.variants.talking import SEND_TOOL, NamesItsForks, sends_only_by_a_tool
+from sessionspec_reference.mutants.variants.talking import (
+    SEND_TOOL,
+    SPAWN_TOOL,
+    NamesItsForks,
+    sends_only_by_a_tool,
+    spawns_only_by_a_tool,
+)
 from sessionspec_reference.records import Delivery, Json, Live, Message, Record
 from sessionspec_reference.sessions import Sessions
 from sessionspec_reference.tables import sessions
@@ -132,6 +138,12 @@ class one_shot_child_is_silenced_too(Messaging):
 class result_is_cut_to_a_preview(Messaging):
     def report(self, sender: Live, result: Message) -> None:
         super().report(sender, replace(result, text=result.text[:80]))
+
+
+@fault("INTERNAL-5 lost", without="spawn", spawn_tool=SPAWN_TOOL)
+class child_of_a_tool_never_reports(spawns_only_by_a_tool):
+    def run_child(self, messaging: Messaging, parent: Live, child: Live, task: str) -> None:
+        self.take(child, Message("user", task, origin="session"))
 
 
 @fault("INTERNAL-5 lost")

@@ -25,6 +25,7 @@ from sessionspec_reference.store import Store
 from sessionspec_reference.turns import Turns
 
 SEND_TOOL = {"name": TOOL, "arguments": {"to": "${key}", "text": "${text}"}}
+SPAWN_TOOL = {"name": TOOL, "arguments": {"task": "${text}"}}
 
 
 @variant()
@@ -53,6 +54,24 @@ class sends_only_by_a_tool(Turns):
         except (NotFound, ModelError) as error:
             return self.result(asking, f"The tool failed: {error}")
         return self.result(asking, "Sent.")
+
+
+@variant(without="spawn", spawn_tool=SPAWN_TOOL)
+class spawns_only_by_a_tool(Turns):
+    """The child runs in the background, and may report while its parent's turn still runs."""
+
+    def use_tool(self, live: Live, *asking: Message) -> None:
+        assert asking[0].call
+        if "task" not in (arguments := json.loads(asking[0].call["function"]["arguments"])):
+            super().use_tool(live, *asking)
+            return
+        messaging = Messaging(self.sessions.store, self.sessions, self)
+        child = messaging.spawn(live, None, persistent=False)
+        self.sessions.append(live, asking[0], self.result(asking[0], "Started."))
+        threading.Thread(target=self.run_child, args=(messaging, replace(live), child, arguments["task"])).start()
+
+    def run_child(self, messaging: Messaging, parent: Live, child: Live, task: str) -> None:
+        messaging.send(parent, child, task)
 
 
 @variant()
