@@ -151,6 +151,7 @@ def is_as_expected(pair: Pair, version: str) -> bool:
         name, _, store = pair.target.partition(":")
         command = [sys.executable, "-m", "sessionspec", "run", f"{name}@{version}", *options]
         command += ["--store", store] if store else []
+        command += ["--exitfirst"] if version == pair.fails else []  # or it would repeat and shrink the failure
         ran = subprocess.run(command + ["--quick"] * pair.quick, capture_output=True, text=True)
         requirements = read_report(Path(out)).requirements if Path(out, "report.json").exists() else []
     found = [check for requirement in requirements for check in requirement.checks if check.name == pair.check]
